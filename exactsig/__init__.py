@@ -1,0 +1,1 @@
+"""Exact and certified mathematics of shallow neural approximation."""
