@@ -1,0 +1,286 @@
+"""Shallow residual ReLU networks, and the form that they share with generalized responses."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+from flint import fmpq
+
+from exactsig.errors import InputError, LimitError, Undecided
+from exactsig.formulas import Formula, NumberLike, constant, number, select, variable
+from exactsig.numbers import Value
+
+MAX_PARAMETERS = 10**7
+
+Scalar: TypeAlias = fmpq | Value
+"""A number that is a bare `fmpq` whenever it is rational, which is what inner loops need."""
+
+Affine: TypeAlias = tuple[Scalar, ...]
+"""The map a[0] x1 + ... + a[n - 1] xn + a[n]."""
+
+
+class Term(NamedTuple):
+    """piece(x) where boundary(x) > 0, and 0 elsewhere. The boundary may be constant."""
+
+    boundary: Affine
+    piece: Affine
+
+
+class HalfSpaceSum(NamedTuple):
+    """An affine background plus terms on open half-spaces, which may repeat: [DJK] (19) and (21)."""
+
+    background: Affine
+    terms: tuple[Term, ...]
+
+
+def scalar(source: NumberLike) -> Scalar:
+    """Any spelling of a number, as a `Scalar`."""
+    if type(source) is int:
+        return fmpq(source)
+    if isinstance(source, fmpq):
+        return source
+    value = number(source)
+    return value if value.rational is None else value.rational
+
+
+def as_value(entry: Scalar) -> Value:
+    return entry if isinstance(entry, Value) else Value(entry)
+
+
+def input_names(inputs: int) -> tuple[str, ...]:
+    """The variables of formulas on a space of this dimension."""
+    return ("x",) if inputs == 1 else tuple(f"x{i + 1}" for i in range(inputs))
+
+
+def affine_at(affine: Affine, point: Sequence[Scalar]) -> Scalar:
+    total = affine[-1]
+    for slope, coordinate in zip(affine, point, strict=False):
+        total = total + slope * coordinate
+    return total
+
+
+def affine_formula(affine: Affine) -> Formula:
+    names = input_names(len(affine) - 1)
+    monomials = [constant(as_value(a)) * variable(name) for a, name in zip(affine, names, strict=False)]
+    return _balanced_sum([*monomials, constant(as_value(affine[-1]))])
+
+
+def _balanced_sum(formulas: Sequence[Formula]) -> Formula:
+    half = len(formulas) // 2
+    return _balanced_sum(formulas[:half]) + _balanced_sum(formulas[half:]) if half else formulas[0]
+
+
+class Response(ABC):
+    """A function that is affine between finitely many hyperplanes: whatever has a risk."""
+
+    @abstractmethod
+    def half_space_sum(self) -> HalfSpaceSum:
+        """This function, equal to it at every point."""
+
+    @property
+    def inputs(self) -> int:
+        return len(self.half_space_sum().background) - 1
+
+    def __call__(self, *point: NumberLike | Iterable[NumberLike]) -> Value:
+        """The value at a point, given as one sequence or coordinate by coordinate."""
+        listed = point[0] if len(point) == 1 and _is_list(point[0]) else point
+        coordinates = _scalars(listed, "point", self.inputs, "input")
+        background, terms = self.half_space_sum()
+        parts = [affine_at(background, coordinates), *(self._term_at(t, coordinates) for t in terms)]
+        rational = sum((part for part in parts if isinstance(part, fmpq)), fmpq())
+        return Value.sum([Value(rational), *(part for part in parts if isinstance(part, Value))])
+
+    def _term_at(self, term: Term, point: Sequence[Scalar]) -> Scalar:
+        side = affine_at(term.boundary, point)
+        return affine_at(term.piece, point) if side > 0 else fmpq()
+
+    def to_formula(self) -> Formula:
+        """A formula in `x`, or in `x1 ... xn`."""
+        background, terms = self.half_space_sum()
+        zero = constant(Value(0))
+        parts = [select(affine_formula(t.boundary), zero, zero, affine_formula(t.piece)) for t in terms]
+        return _balanced_sum([affine_formula(background), *parts])
+
+    def to_sympy(self) -> Any:
+        import sympy
+
+        background, terms = self.half_space_sum()
+        parts = [
+            sympy.Piecewise((_affine_sympy(t.piece), _affine_sympy(t.boundary) > 0), (0, True)) for t in terms
+        ]
+        return sympy.Add(_affine_sympy(background), *parts)
+
+    def _repr_latex_(self) -> str:
+        import sympy
+
+        return f"${sympy.latex(self.to_sympy())}$"
+
+
+class Network(Response):
+    """N(x) = offset + skip.x + sum_j outputs[j] * relu(weights[j].x + biases[j]), as in [DJK] (6).
+
+    With one input, `weights` may be a flat list and `skip` a number.
+
+    >>> hat = Network(weights=[1, 1, 1], biases=[1, 0, -1], outputs=[1, -2, 1])
+    >>> hat("1/4").to_fraction()
+    Fraction(3, 4)
+    """
+
+    def __init__(
+        self,
+        weights: Iterable[NumberLike] | Iterable[Iterable[NumberLike]],
+        biases: Iterable[NumberLike],
+        outputs: Iterable[NumberLike],
+        skip: NumberLike | Iterable[NumberLike] | None = None,
+        offset: NumberLike = 0,
+    ) -> None:
+        rows = _listed(weights, "weights")
+        slopes = None if skip is None else _listed(skip, "skip") if _is_list(skip) else [skip]
+        self._flat_weights = bool(rows) and not _is_list(rows[0])
+        self._flat_skip = skip is not None and not _is_list(skip)
+        inputs = 1 if self._flat_weights else len(rows[0] if rows else [0] if slopes is None else slopes)
+        if inputs == 0:
+            raise InputError("weights: a network needs at least one input")
+        if len(rows) * (inputs + 2) > MAX_PARAMETERS:
+            raise LimitError(f"weights: a network may have at most {MAX_PARAMETERS:,} parameters")
+        constants = _scalars(biases, "biases", len(rows), "neuron")
+        self.activations: tuple[Affine, ...]
+        """weights[j].x + biases[j] for each neuron."""
+        if self._flat_weights:
+            self.activations = tuple(
+                zip(_scalars(rows, "weights", len(rows), "neuron"), constants, strict=True)
+            )
+        else:
+            self.activations = tuple(
+                (*_scalars(row, f"weights[{j}]", inputs, "input"), constants[j]) for j, row in enumerate(rows)
+            )
+        self.gains = _scalars(outputs, "outputs", len(rows), "neuron")
+        """`outputs`, as scalars."""
+        self.background: Affine = (
+            *_scalars([0] * inputs if slopes is None else slopes, "skip", inputs, "input"),
+            _named_scalar(offset, "offset"),
+        )
+        """skip.x + offset."""
+
+    @property
+    def inputs(self) -> int:
+        return len(self.background) - 1
+
+    @property
+    def neurons(self) -> int:
+        return len(self.gains)
+
+    @cached_property
+    def weights(self) -> tuple[tuple[Value, ...], ...]:
+        """One row for each neuron, also with one input."""
+        return tuple(tuple(map(as_value, activation[:-1])) for activation in self.activations)
+
+    @cached_property
+    def biases(self) -> tuple[Value, ...]:
+        return tuple(as_value(activation[-1]) for activation in self.activations)
+
+    @cached_property
+    def outputs(self) -> tuple[Value, ...]:
+        return tuple(map(as_value, self.gains))
+
+    @property
+    def skip(self) -> tuple[Value, ...]:
+        return tuple(map(as_value, self.background[:-1]))
+
+    @property
+    def offset(self) -> Value:
+        return as_value(self.background[-1])
+
+    def half_space_sum(self) -> HalfSpaceSum:
+        return self._half_space_sum
+
+    @cached_property
+    def _half_space_sum(self) -> HalfSpaceSum:
+        terms = (
+            Term(activation, tuple([gain * entry for entry in activation]))
+            for activation, gain in zip(self.activations, self.gains, strict=True)
+        )
+        return HalfSpaceSum(self.background, tuple(terms))
+
+    def _term_at(self, term: Term, point: Sequence[Scalar]) -> Scalar:
+        try:
+            return super()._term_at(term, point)
+        except Undecided:
+            # A neuron is continuous, so its value needs no decision about the side.
+            gain = self.gains[next(j for j, own in enumerate(self._half_space_sum.terms) if own is term)]
+            side = affine_at(term.boundary, point)
+            return gain * (side + abs(side)) / 2
+
+    def parameters(self) -> dict[str, Any]:
+        """The constructor's arguments as values, in the shapes in which they were given."""
+        return self.shaped(self.weights, self.biases, self.outputs, self.skip, self.offset)
+
+    def shaped(
+        self,
+        weights: Sequence[Sequence[Value]],
+        biases: Sequence[Value],
+        outputs: Sequence[Value],
+        skip: Sequence[Value],
+        offset: Value,
+    ) -> dict[str, Any]:
+        """One value for each parameter, such as a gradient, under the keys and shapes of this network."""
+        return {
+            "weights": [row[0] if self._flat_weights else list(row) for row in weights],
+            "biases": list(biases),
+            "outputs": list(outputs),
+            "skip": skip[0] if self._flat_skip else list(skip),
+            "offset": offset,
+        }
+
+    def to_sympy(self) -> Any:
+        import sympy
+
+        parts = [
+            gain.to_sympy() * sympy.Max(0, _affine_sympy(activation))
+            for gain, activation in zip(self.outputs, self.activations, strict=True)
+        ]
+        return sympy.Add(_affine_sympy(self.background), *parts)
+
+    def __repr__(self) -> str:
+        return f"Network(inputs={self.inputs}, neurons={self.neurons})"
+
+
+def _affine_sympy(affine: Affine) -> Any:
+    return affine_formula(affine).to_sympy()
+
+
+def _is_list(source: Any) -> bool:
+    if isinstance(source, str | bytes | Mapping):
+        return False
+    return isinstance(source, Iterable) and getattr(source, "ndim", 1) > 0
+
+
+def _listed(source: Any, field: str) -> list[Any]:
+    if not _is_list(source):
+        raise InputError(f"{field}: expected a list, not {source!r}")
+    # tolist() turns every NumPy float into a Python float without rounding.
+    listing: Callable[[], list[Any]] | None = getattr(source, "tolist", None)
+    return listing() if listing else list(source)
+
+
+def _named_scalar(source: Any, field: str) -> Scalar:
+    if _is_list(source):
+        raise InputError(f"{field}: expected a number, not a list")
+    try:
+        return scalar(source)
+    except InputError as error:
+        raise type(error)(f"{field}: {error}") from None
+
+
+def _scalars(source: Any, field: str, length: int, unit: str) -> tuple[Scalar, ...]:
+    entries = _listed(source, field)
+    if len(entries) != length:
+        raise InputError(f"{field}: expected {length} entries, one for each {unit}, but got {len(entries)}")
+    try:
+        return tuple(map(scalar, entries))
+    except (InputError, TypeError):
+        # Read again, this time naming the entry at fault.
+        return tuple(_named_scalar(entry, f"{field}[{i}]") for i, entry in enumerate(entries))
