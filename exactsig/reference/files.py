@@ -1,0 +1,109 @@
+"""Reading and writing whole files, with errors that name the file."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import IO, Any
+
+from exactsig.errors import InputError, LimitError
+
+PathLike = str | os.PathLike[str]
+
+MAX_PROBLEM_BYTES = 64 * 2**20
+MAX_DATA_BYTES = 2**30
+
+
+@contextmanager
+def reading(path: Path, limit: int = MAX_DATA_BYTES) -> Iterator[None]:
+    """Check the file's size, and put its name before any error met while it is read."""
+    try:
+        if path.stat().st_size > limit:
+            raise LimitError(f"the file is past the limit of {limit // 2**20} MiB")
+        yield
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except RecursionError:
+        raise LimitError(f"{path}: the nesting is too deep") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 text; save it as UTF-8") from None
+
+
+def suffix_of(path: Path, allowed: tuple[str, ...]) -> str:
+    suffix = path.suffix.lower()
+    if suffix not in allowed:
+        raise InputError(f"{path}: the name must end in {', '.join(allowed[:-1])} or {allowed[-1]}")
+    return suffix
+
+
+def parse_json(text: str) -> Any:
+    """JSON whose numbers keep their decimal value."""
+    try:
+        return json.loads(text, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"invalid JSON: {error}") from None
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """TOML whose numbers keep their decimal value."""
+    try:
+        return tomllib.loads(text, parse_float=_decimal)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"invalid TOML: {error}; formulas and fractions need straight quotes") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("an integer is too long for TOML; put it in quotes") from None
+
+
+def _decimal(text: str) -> Decimal:
+    try:
+        return Decimal(text)
+    except InvalidOperation:
+        raise LimitError(f"the exponent of {text[:40]} is too large") from None
+
+
+def _integer(text: str) -> int | Decimal:
+    # int() refuses long text, and takes quadratic time on it.
+    return int(text) if len(text) < 600 else Decimal(text)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise InputError(f"the key {key[:40]!r} appears twice")
+            seen.add(key)
+    return table
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole, and is removed otherwise."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None

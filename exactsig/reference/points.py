@@ -1,0 +1,117 @@
+"""The field `points`: a list, a grid, a file, or the floats on which other code tends to fail."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from exactsig.errors import InputError, LimitError
+from exactsig.numbers import Value
+from exactsig.reference.fields import Fields, as_integer, as_list, as_number, as_numbers, is_list, shown
+
+Landmarks = Callable[[], Iterable[Any]]
+Axis = tuple[Value, Value, int]
+
+DTYPES = ("float64", "float32", "float16", "bfloat16")
+MAX_POINTS = 10**7
+
+
+@dataclass(frozen=True)
+class Points:
+    """Exact points (Values, or tuples of them), or a float64 array whose entries all belong to `dtype`."""
+
+    entries: Any
+    dimension: int
+    dtype: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def part(self, start: int, stop: int) -> "Points":
+        return Points(self.entries[start:stop], self.dimension, self.dtype)
+
+    def values(self) -> list[Any]:
+        if self.dtype is None:
+            return list(self.entries)
+        if self.dimension == 1:
+            return list(map(Value, self.entries.tolist()))
+        return [tuple(map(Value, row)) for row in self.entries.tolist()]
+
+
+def read_points(
+    problem: Fields, dimension: int, landmarks: Landmarks | None, dtype: str | None, folder: Path
+) -> Points:
+    if not isinstance(problem.raw("points"), Mapping):
+        return Points(problem.read("points", lambda raw: _listed(raw, dimension)), dimension)
+    fields = problem.table("points", ("linspace", "list", "file", "hard", "dtype"))
+    hard = fields.flag("hard")
+    if not (hard or "linspace" in fields or "list" in fields or "file" in fields):
+        raise InputError("points: give at least one of linspace, list, file and hard")
+    dtype = fields.choice("dtype", DTYPES, dtype or ("float64" if hard else None))
+    axes = fields.read("linspace", lambda raw: _axes(raw, dimension), [])
+    listed = fields.read("list", lambda raw: _listed(raw, dimension), [])
+    listed += fields.read("file", lambda raw: _listed(_read_file(raw, folder), dimension), [])
+    if dtype is None:
+        return Points(_exact_grid(axes) + listed, dimension)
+
+    from exactsig.reference.float_points import float_points
+
+    with problem.naming("points"):
+        marks = _listed(list(landmarks()), dimension) if hard and landmarks else []
+        return Points(float_points(axes, listed, marks if hard else None, dimension, dtype), dimension, dtype)
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_POINTS:
+        raise LimitError(f"more points than the limit of {MAX_POINTS:,}")
+
+
+def _listed(raw: Any, dimension: int) -> list[Any]:
+    def point(entry: Any) -> Value | tuple[Value, ...]:
+        if dimension == 1 and not is_list(entry):
+            return as_number(entry)
+        if not is_list(entry) or len(entry) != dimension:
+            raise InputError(f"expected a point of dimension {dimension}, not {shown(entry)}")
+        return as_number(entry[0]) if dimension == 1 else tuple(as_numbers(entry))
+
+    if is_list(raw):
+        _check_count(len(raw))
+    return as_list(raw, point)
+
+
+def _read_file(name: Any, folder: Path) -> Any:
+    from exactsig.reference.arrays import read_named_array
+
+    if not isinstance(name, str | Path):
+        raise InputError(f"expected a file's name, not {shown(name)}")
+    return read_named_array(folder / name, "points")
+
+
+def _axes(raw: Any, dimension: int) -> list[Axis]:
+    def axis(entry: Any) -> Axis:
+        if not is_list(entry) or len(entry) != 3:
+            raise InputError(f"expected [first, last, count], not {shown(entry)}")
+        return as_number(entry[0]), as_number(entry[1]), as_integer(entry[2], minimum=1)
+
+    axes = as_list(raw, axis) if is_list(raw) and len(raw) and is_list(raw[0]) else [axis(raw)] * dimension
+    if len(axes) != dimension:
+        raise InputError(f"expected one [first, last, count] for each of the {dimension} coordinates")
+    _check_count(math.prod(count for _, _, count in axes))
+    return axes
+
+
+def _exact_grid(axes: list[Axis]) -> list[Any]:
+    lines = [_exact_line(*axis) for axis in axes]
+    if len(lines) <= 1:
+        return lines[0] if lines else []
+    return list(itertools.product(*lines))
+
+
+def _exact_line(first: Value, last: Value, count: int) -> list[Value]:
+    step = (last - first) / max(count - 1, 1)
+    start, stride = first.rational, step.rational
+    if start is None or stride is None:
+        return [first + step * i for i in range(count)]
+    return [Value(start + stride * i) for i in range(count)]

@@ -1,0 +1,92 @@
+"""A problem as its kind's solver sees it."""
+
+import importlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from exactsig.errors import InputError
+from exactsig.numbers import Value
+from exactsig.reference.fields import Fields, as_integer, shown
+from exactsig.reference.files import (
+    MAX_PROBLEM_BYTES,
+    PathLike,
+    parse_json,
+    parse_toml,
+    read_text,
+    reading,
+    suffix_of,
+)
+from exactsig.reference.points import Landmarks, Points, read_points
+
+ProblemLike = PathLike | Mapping[str, Any]
+
+KINDS = ("integral", "approximation", "kernel", "risk", "minimum")
+
+
+@dataclass(frozen=True)
+class Pointwise:
+    """One value for each of the problem's points, still to be computed."""
+
+    function: Callable[[list[Any]], Sequence[Value]]
+    points: Points
+
+
+class Problem(Fields):
+    """The fields of a problem, what is asked of it, and what its solver has to remark.
+
+    `dtype` is the float type to which generated points are rounded when they name none themselves.
+    """
+
+    def __init__(
+        self, source: ProblemLike, digits: int = 30, exact: bool = False, dtype: str | None = None
+    ) -> None:
+        if isinstance(source, str | os.PathLike):
+            data, self.folder = _read_file(Path(source)), Path(source).parent
+        else:
+            data, self.folder = source, Path()
+        self.kind = _kind_of(data)
+        super().__init__(data, ("kind", *self.solver.FIELDS))
+        with self.naming("digits"):
+            self.digits = as_integer(digits, minimum=1)
+        self.exact = exact
+        self.dtype = dtype
+        self.points: Points | None = None
+        self.notes: list[str] = []
+        self.unfinished: str | None = None
+
+    @property
+    def solver(self) -> ModuleType:
+        return importlib.import_module(f"exactsig.reference.kinds.{self.kind}")
+
+    def at_points(
+        self,
+        function: Callable[[list[Any]], Sequence[Value]],
+        dimension: int = 1,
+        landmarks: Landmarks | None = None,
+    ) -> Pointwise:
+        """The result that is `function` of the field `points`, which is called on batches of them.
+
+        A point is a Value in one dimension and a tuple of Values in more. `landmarks()` gives the points
+        around which `hard = true` gathers floats.
+        """
+        if self.points is None:
+            self.points = read_points(self, dimension, landmarks, self.dtype, self.folder)
+        return Pointwise(function, self.points)
+
+
+def _read_file(path: Path) -> Any:
+    parse = parse_toml if suffix_of(path, (".toml", ".json")) == ".toml" else parse_json
+    with reading(path, MAX_PROBLEM_BYTES):
+        return parse(read_text(path))
+
+
+def _kind_of(data: Any) -> str:
+    if not isinstance(data, Mapping):
+        raise InputError(f"a problem is a path or a table of fields, not {shown(data)}")
+    if "kind" not in data:
+        raise InputError("the field 'kind' is missing; it is one of " + ", ".join(KINDS))
+    return Fields(data, data).choice("kind", KINDS)
