@@ -1,0 +1,38 @@
+"""Positive kernels that are analytic on a strip and decay exponentially: the examples of Section 5 of [CS]."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+
+from exactsig.numbers import PI, Value
+from flint import acb, arb
+
+from exactsig.sigmoidal.kernels.base import Kernel
+from exactsig.sigmoidal.kernels.conditions import Condition, Finding
+
+
+class AnalyticKernel(Kernel):
+    """φ > 0 is analytic and integrable along every line Im z = y with |y| < strip."""
+
+    strip: Value
+
+    @abstractmethod
+    def phi_complex(self, z: acb) -> acb:
+        """φ on a complex box, non-finite if the box may hold a pole."""
+
+    @abstractmethod
+    def strip_mass(self, height: arb) -> arb:
+        """The integral of |φ(t + i height)| over real t. It grows with height, for 0 <= height < strip."""
+
+    def check(self, condition: Condition) -> Finding:
+        match condition:
+            case Condition.PARTITION:
+                real, imag = self.fourier(Value(2) * PI)
+                size = (real * real + imag * imag).apply("sqrt").digits(6)
+                return Finding(False, f"the Fourier transform has modulus {size} at 2π, not 0")
+            case Condition.DECAY | Condition.FAST_DECAY:
+                return Finding(True, "φ and ψ decay exponentially")
+            case Condition.CONTINUOUS:
+                return Finding(True, "φ is analytic")
+            case _:
+                return Finding(condition is not Condition.COMPACT, "φ is positive everywhere")
