@@ -1,0 +1,1 @@
+"""Claims about [CS], the paper on series of sigmoidal functions."""

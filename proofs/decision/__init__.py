@@ -1,0 +1,1 @@
+"""Deciding one equation or inequality for all values in given ranges."""

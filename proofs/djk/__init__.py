@@ -1,0 +1,1 @@
+"""Claims about [DJK], the paper on minimizers of shallow residual ReLU networks."""
