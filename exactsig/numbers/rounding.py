@@ -1,0 +1,131 @@
+"""Correct rounding of rationals and balls, to decimal text and to binary floats."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+from flint import arb, fmpq, fmpz
+
+from exactsig.errors import InputError
+from exactsig.numbers.balls import dyadic_ends
+
+Direction = Literal["nearest", "down", "up"]
+
+
+class Bracket(NamedTuple):
+    """The interval from lower * 10**exponent to upper * 10**exponent."""
+
+    lower: fmpz
+    upper: fmpz
+    exponent: int
+
+
+def bracket(number: fmpq | arb, digits: int) -> Bracket:
+    """A decimal interval that rounds to `digits` digits, in any direction, as `number` does."""
+    if isinstance(number, arb):
+        middle, radius, exponent = number.mid_rad_10exp(digits + 10)
+        return Bracket(middle - radius, middle + radius, int(exponent))
+    shift = digits + 3 - math.floor((number.p.bit_length() - number.q.bit_length()) * math.log10(2))
+    scaled = number * fmpq(10) ** shift
+    # A last digit of 1 stands for whatever remainder there is, and keeps it off ties.
+    sticky = 10 * scaled.floor() + int(scaled.q != 1)
+    return Bracket(sticky, sticky, -shift - 1)
+
+
+def _divide(numerator: Any, divisor: Any, direction: Direction) -> Any:
+    quotient, remainder = divmod(numerator, divisor)
+    if direction == "nearest":
+        return quotient + int(2 * remainder + quotient % 2 > divisor)
+    return quotient + int(direction == "up" and remainder != 0)
+
+
+def decimal_text(mantissa: fmpz, exponent: int, digits: int, direction: Direction) -> str:
+    """mantissa * 10**exponent to `digits` significant digits, with ties to even."""
+    if mantissa == 0:
+        return "0"
+    excess = len(str(abs(mantissa))) - digits
+    rounded = (
+        _divide(mantissa, fmpz(10) ** excess, direction) if excess > 0 else mantissa * fmpz(10) ** -excess
+    )
+    figures = str(abs(rounded))
+    leading = exponent + excess + len(figures) - 1
+    return ("-" if rounded < 0 else "") + _place_point(figures[:digits], leading)
+
+
+def _place_point(figures: str, leading: int) -> str:
+    if -7 < leading < 0:
+        return "0." + "0" * (-leading - 1) + figures
+    if 0 <= leading < len(figures):
+        return f"{figures[: leading + 1]}.{figures[leading + 1 :]}".rstrip(".")
+    return f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{leading:+d}"
+
+
+def nearest_text(ends: Bracket, digits: int) -> str | None:
+    """The text to which all of the bracket rounds, if there is one."""
+    text = decimal_text(ends.lower, ends.exponent, digits, "nearest")
+    if ends.lower == ends.upper or text == decimal_text(ends.upper, ends.exponent, digits, "nearest"):
+        return text
+    return None
+
+
+def proved_text(ends: Bracket, digits: int) -> str:
+    """What can be said of a bracket whose ends round differently at `digits` digits.
+
+    At a tie, one more digit is proved. Otherwise fewer are, and if none is, `0e-N` says "zero to N places".
+    """
+    largest = max(abs(ends.lower), abs(ends.upper))
+    shared = len(str(largest)) - len(str(ends.upper - ends.lower)) + 1
+    for count in range(min(digits + 1, shared), 0, -1):
+        if (text := nearest_text(ends, count)) is not None:
+            return text
+    return f"0e{ends.exponent + len(str(2 * largest)):+d}"
+
+
+class FloatFormat(NamedTuple):
+    """A binary format: bits of precision, and the exponents of the least and greatest normal numbers."""
+
+    precision: int
+    min_exponent: int
+    max_exponent: int
+
+
+FLOAT_FORMATS = {
+    "float64": FloatFormat(53, -1022, 1023),
+    "float32": FloatFormat(24, -126, 127),
+    "float16": FloatFormat(11, -14, 15),
+    "bfloat16": FloatFormat(8, -126, 127),
+}
+
+
+def float_format(dtype: object) -> FloatFormat:
+    """The format for a name, or for a NumPy, JAX or PyTorch type."""
+    name = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+    if name not in FLOAT_FORMATS:
+        raise InputError(f"dtype must be one of {', '.join(FLOAT_FORMATS)}, not {name!r}")
+    return FLOAT_FORMATS[name]
+
+
+def nearest_float(number: fmpq | arb, form: FloatFormat) -> float | None:
+    """The float of the format to which all of `number` rounds, in one step, if there is one."""
+    if isinstance(number, fmpq):
+        return _round_binary(int(number.p), int(number.q), 0, form)
+    lower, upper = (
+        _round_binary(int(mantissa), 1, int(shift), form) for mantissa, shift in dyadic_ends(number)
+    )
+    return upper if lower == upper else None
+
+
+def _round_binary(numerator: int, denominator: int, shift: int, form: FloatFormat) -> float:
+    """numerator / denominator * 2**shift, with ties to even, subnormals, and overflow to infinity."""
+    size, sign = abs(numerator), -1.0 if numerator < 0 else 1.0
+    leading = size.bit_length() - denominator.bit_length()
+    leading += shift - (size << max(-leading, 0) < denominator << max(leading, 0))
+    if size == 0 or leading < form.min_exponent - form.precision:
+        return sign * 0.0
+    if leading > form.max_exponent:
+        return sign * math.inf
+    last_place = max(leading, form.min_exponent) - form.precision + 1
+    scale = shift - last_place
+    mantissa = _divide(size << max(scale, 0), denominator << max(-scale, 0), "nearest")
+    if mantissa.bit_length() + last_place > form.max_exponent + 1:
+        return sign * math.inf
+    return sign * math.ldexp(mantissa, last_place)
