@@ -1,0 +1,55 @@
+"""The Gaussian measure and its polynomial moments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import fmpq, fmpq_mat, fmpq_mpoly
+
+from exactsig.errors import InputError
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """The normal distribution, of total mass 1, with a rational mean and covariance."""
+
+    mean: tuple[fmpq, ...]
+    covariance: tuple[tuple[fmpq, ...], ...]
+
+    @classmethod
+    def standard(cls, dimension: int) -> "Gaussian":
+        zero, one = fmpq(0), fmpq(1)
+        rows = tuple((zero,) * i + (one,) + (zero,) * (dimension - i - 1) for i in range(dimension))
+        return cls((zero,) * dimension, rows)
+
+    @classmethod
+    def checked(cls, mean: Sequence[fmpq], covariance: Sequence[Sequence[fmpq]]) -> "Gaussian":
+        if len(covariance) != len(mean) or any(len(row) != len(mean) for row in covariance):
+            raise InputError(f"the covariance must be a {len(mean)} by {len(mean)} matrix")
+        matrix = fmpq_mat([list(row) for row in covariance])
+        if matrix != matrix.transpose():
+            raise InputError("the covariance is not symmetric")
+        # The eigenvalues are real, so they are all positive exactly when those of -matrix give positive terms.
+        if not all(coefficient > 0 for coefficient in (-matrix).charpoly().coeffs()):
+            raise InputError("the covariance is not positive definite")
+        return cls(tuple(mean), tuple(map(tuple, covariance)))
+
+    @property
+    def dimension(self) -> int:
+        return len(self.mean)
+
+    @cached_property
+    def is_standard(self) -> bool:
+        return self == Gaussian.standard(self.dimension)
+
+    def expectation(self, polynomial: fmpq_mpoly) -> fmpq:
+        """E p(X) = (exp(L/2) p)(mean), where L = sum of covariance_ij d_i d_j: the heat equation."""
+        total, step = fmpq(0), 0
+        while not polynomial.is_zero():
+            total += polynomial(*self.mean)
+            step += 1
+            used = [i for i, degree in enumerate(polynomial.degrees()) if degree > 0]
+            slopes = {i: polynomial.derivative(i) for i in used}
+            terms = (slopes[i].derivative(j) * c for i in used for j in used if (c := self.covariance[i][j]))
+            polynomial = sum(terms, polynomial * 0) / (2 * step)
+        return total
