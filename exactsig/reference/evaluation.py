@@ -1,13 +1,13 @@
 """Solving a problem to a number of digits."""
 
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from exactsig.errors import Unsupported
 from exactsig.numbers import Grade, Value, refine_all
 from exactsig.parallel import spread, using
+from exactsig.reference.points import Points
 from exactsig.reference.problem import Pointwise, Problem, ProblemLike
 
 if TYPE_CHECKING:
@@ -36,21 +36,16 @@ def evaluate(
     """
     loaded = Problem(problem, digits, exact)
     digits = loaded.digits
-
-    def finished(values: list[Value]) -> list[Value]:
-        refine_all(values, digits)
-        if exact:
-            require_exact(values)
-        return values
-
-    with using(executor) if executor else nullcontext():
-        results = loaded.solver.solve(loaded)
+    with using(executor):
+        results = loaded.solve()
         for name, result in results.items():
             if isinstance(result, Pointwise) and executor:
-                results[name] = [value for batch in in_batches(result, finished) for value in batch]
+                results[name] = [
+                    value for batch in in_batches(result, digits, exact, list) for value in batch
+                ]
             elif isinstance(result, Pointwise):
                 results[name] = list(result.function(result.points.values()))
-        finished(leaves(results))
+        finish(leaves(results), digits, exact)
     return Evaluation(results, digits, loaded.notes, loaded.unfinished)
 
 
@@ -69,15 +64,21 @@ def leaves(tree: Any) -> list[Value]:
     return found
 
 
-def require_exact(values: list[Value]) -> None:
-    for value in values:
-        if value.grade is not Grade.EXACT:
-            raise Unsupported(f"no exact form is known; without --exact the result is {value.grade}")
+def finish(values: list[Value], digits: int, exact: bool) -> list[Value]:
+    """Refine the values together, once they are known to be exact if that is required."""
+    if exact and any(value.grade is not Grade.EXACT for value in values):
+        raise Unsupported("no exact form is known for a result; leave out --exact to get its digits")
+    refine_all(values, digits)
+    return values
 
 
-def in_batches(result: Pointwise, finish: Callable[[list[Value]], T]) -> Iterator[T]:
-    """`finish` of the values on each batch of points. The batches depend on the number of points alone."""
+def in_batches(result: Pointwise, digits: int, exact: bool, render: Callable[[list[Value]], T]) -> list[T]:
+    """`render` of the finished values on each batch of points. Batches depend on the number of points alone."""
     function, points = result.function, result.points
-    size = min(max(len(points) // 16, 64), 8192)
+    size = min(max(-(-len(points) // 16), 64), 8192)
     batches = [points.part(start, start + size) for start in range(0, len(points), size)]
-    yield from spread(lambda batch: finish(list(function(batch.values()))), batches)
+
+    def compute(batch: Points) -> T:
+        return render(finish(list(function(batch.values())), digits, exact))
+
+    return spread(compute, batches, f"{len(points):,} points")

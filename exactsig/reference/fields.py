@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, formula, number
-from exactsig.numbers import Value
+from exactsig.numbers import FLOAT_FORMATS, Value, float_format
 
 T = TypeVar("T")
 
@@ -104,6 +104,13 @@ def as_choice(raw: Any, options: Collection[str]) -> str:
     raise InputError(f"{shown(raw)} is unknown; {suggestion(raw if isinstance(raw, str) else '', options)}")
 
 
+def as_dtype(raw: Any) -> str:
+    """The name of a float type, given as text or as a NumPy, JAX or PyTorch type."""
+    if isinstance(raw, str):
+        return as_choice(raw, FLOAT_FORMATS)
+    return next(name for name, form in FLOAT_FORMATS.items() if form == float_format(raw))
+
+
 def as_flag(raw: Any) -> bool:
     if not isinstance(raw, bool):
         raise InputError(f"expected true or false, not {shown(raw)}")
@@ -159,6 +166,9 @@ class Fields:
 
     def flag(self, key: str, default: bool = False) -> bool:
         return self.read(key, as_flag, default)
+
+    def dtype_of(self, key: str, default: str | None = None) -> str | None:
+        return self.read(key, as_dtype, default)
 
     def numbers(self, key: str, default: Any = REQUIRED) -> list[Value]:
         return self.read(key, as_numbers, default)

@@ -3,13 +3,13 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from exactsig.errors import InputError, LimitError
+from exactsig.errors import ExactsigError, InputError, LimitError
 
 PathLike = str | os.PathLike[str]
 
@@ -30,6 +30,18 @@ def reading(path: Path, limit: int = MAX_DATA_BYTES) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except RecursionError:
         raise LimitError(f"{path}: the nesting is too deep") from None
+
+
+@contextmanager
+def parsing(expected: str) -> Iterator[None]:
+    """Around another library's reader, which may raise anything on a damaged file."""
+    try:
+        yield
+    except ExactsigError:
+        raise
+    except Exception as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0][:120]
+        raise InputError(f"not a valid {expected}: {reason}") from None
 
 
 def read_text(path: Path) -> str:
@@ -89,15 +101,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole, and is removed otherwise."""
+def write_file(path: Path, pieces: Iterable[bytes]) -> None:
+    """Write a draft beside `path`, which takes its place once it is whole, and is removed otherwise."""
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    draft = target.with_name(f".exactsig-{os.urandom(6).hex()}.part")
     try:
         try:
             with draft.open("xb") as file:
-                yield file
+                file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_file():

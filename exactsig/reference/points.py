@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from exactsig.errors import InputError, LimitError
@@ -14,7 +13,6 @@ from exactsig.reference.fields import Fields, as_integer, as_list, as_number, as
 Landmarks = Callable[[], Iterable[Any]]
 Axis = tuple[Value, Value, int]
 
-DTYPES = ("float64", "float32", "float16", "bfloat16")
 MAX_POINTS = 10**7
 
 
@@ -39,20 +37,34 @@ class Points:
             return list(map(Value, self.entries.tolist()))
         return [tuple(map(Value, row)) for row in self.entries.tolist()]
 
+    def floats(self, dtype: str) -> list[Any]:
+        """The nearest floats to exact points, or the points themselves if they are floats already."""
+        if self.dtype is not None:
+            return list(self.entries.tolist())
+        if self.dimension == 1:
+            return [x.to_float(dtype) for x in self.entries]
+        return [[x.to_float(dtype) for x in point] for point in self.entries]
 
-def read_points(
-    problem: Fields, dimension: int, landmarks: Landmarks | None, dtype: str | None, folder: Path
-) -> Points:
+    def belong_to(self, dtype: str) -> bool:
+        """Whether `floats` loses nothing."""
+        if self.dtype is not None:
+            return True
+        coordinates = self.entries if self.dimension == 1 else itertools.chain(*self.entries)
+        return all(
+            math.isfinite(y := x.to_float(dtype)) and Value(y).rational == x.rational for x in coordinates
+        )
+
+
+def read_points(problem: Fields, dimension: int, landmarks: Landmarks | None, dtype: str | None) -> Points:
     if not isinstance(problem.raw("points"), Mapping):
         return Points(problem.read("points", lambda raw: _listed(raw, dimension)), dimension)
     fields = problem.table("points", ("linspace", "list", "file", "hard", "dtype"))
     hard = fields.flag("hard")
-    if not (hard or "linspace" in fields or "list" in fields or "file" in fields):
+    if not (hard or "linspace" in fields or "list" in fields):
         raise InputError("points: give at least one of linspace, list, file and hard")
-    dtype = fields.choice("dtype", DTYPES, dtype or ("float64" if hard else None))
+    dtype = fields.dtype_of("dtype", dtype or ("float64" if hard else None))
     axes = fields.read("linspace", lambda raw: _axes(raw, dimension), [])
     listed = fields.read("list", lambda raw: _listed(raw, dimension), [])
-    listed += fields.read("file", lambda raw: _listed(_read_file(raw, folder), dimension), [])
     if dtype is None:
         return Points(_exact_grid(axes) + listed, dimension)
 
@@ -79,14 +91,6 @@ def _listed(raw: Any, dimension: int) -> list[Any]:
     if is_list(raw):
         _check_count(len(raw))
     return as_list(raw, point)
-
-
-def _read_file(name: Any, folder: Path) -> Any:
-    from exactsig.reference.arrays import read_named_array
-
-    if not isinstance(name, str | Path):
-        raise InputError(f"expected a file's name, not {shown(name)}")
-    return read_named_array(folder / name, "points")
 
 
 def _axes(raw: Any, dimension: int) -> list[Axis]:

@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from exactsig.errors import InputError
-from exactsig.numbers import Value
-from exactsig.reference.fields import Fields, as_integer, shown
+from exactsig.numbers import Value, bits_for
+from exactsig.reference.fields import Fields, shown
 from exactsig.reference.files import (
     MAX_PROBLEM_BYTES,
     PathLike,
@@ -45,22 +45,30 @@ class Problem(Fields):
         self, source: ProblemLike, digits: int = 30, exact: bool = False, dtype: str | None = None
     ) -> None:
         if isinstance(source, str | os.PathLike):
-            data, self.folder = _read_file(Path(source)), Path(source).parent
+            data, folder = _read_file(Path(source)), Path(source).parent
         else:
-            data, self.folder = source, Path()
+            data, folder = source, Path()
         self.kind = _kind_of(data)
-        super().__init__(data, ("kind", *self.solver.FIELDS))
-        with self.naming("digits"):
-            self.digits = as_integer(digits, minimum=1)
+        super().__init__(data, ("kind", *self._solver.FIELDS))
+        request = Fields({"digits": digits, "dtype": dtype}, ("digits", "dtype"))
+        self.digits = request.integer("digits", minimum=1)
+        self.dtype = request.dtype_of("dtype")
+        bits_for(self.digits)  # Refuses too many digits before any work is done.
         self.exact = exact
-        self.dtype = dtype
         self.points: Points | None = None
         self.notes: list[str] = []
         self.unfinished: str | None = None
+        self._include_weights(folder)
+        self._include_points(folder)
 
     @property
-    def solver(self) -> ModuleType:
+    def _solver(self) -> ModuleType:
         return importlib.import_module(f"exactsig.reference.kinds.{self.kind}")
+
+    def solve(self) -> dict[str, Any]:
+        """The results, with nothing refined yet."""
+        results: dict[str, Any] = self._solver.solve(self)
+        return results
 
     def at_points(
         self,
@@ -74,8 +82,33 @@ class Problem(Fields):
         around which `hard = true` gathers floats.
         """
         if self.points is None:
-            self.points = read_points(self, dimension, landmarks, self.dtype, self.folder)
+            self.points = read_points(self, dimension, landmarks, self.dtype)
+        if self.points.dimension != dimension:
+            raise InputError(f"points: expected points of dimension {dimension}")
         return Pointwise(function, self.points)
+
+    def _include_weights(self, folder: Path) -> None:
+        """Put the weights of a file or a model in place of it, so that a table can hold its whole problem."""
+        source = self.data.get("network")
+        if source is None or isinstance(source, Mapping) or hasattr(source, "half_space_sum"):
+            return
+        from exactsig.reference.weights import read_weights
+
+        with self.naming("network"):
+            is_file = isinstance(source, str | os.PathLike)
+            self.data["network"] = read_weights(folder / source if is_file else source)
+
+    def _include_points(self, folder: Path) -> None:
+        points = self.data.get("points")
+        if not isinstance(points, Mapping) or "file" not in points:
+            return
+        from exactsig.reference.arrays import read_named_array
+
+        with self.naming("points.file"):
+            if not isinstance(points["file"], str | os.PathLike) or "list" in points:
+                raise InputError("expected a file's name, and no list beside it")
+            listed = read_named_array(folder / points["file"], "points")
+        self.data["points"] = {key: points[key] for key in points if key != "file"} | {"list": listed}
 
 
 def _read_file(path: Path) -> Any:

@@ -1,0 +1,5 @@
+"""The `exactsig` command: arguments and printing. A command imports the mathematics only when it runs."""
+
+from exactsig.cli.dispatch import main
+
+__all__ = ["main"]

@@ -1,0 +1,63 @@
+"""The `kernel` problem: φ, σ, ψ and their derivatives at points."""
+
+import functools
+from typing import Any
+
+from flint import arb, fmpq
+
+from exactsig.numbers import FLOAT_FORMATS, PI, Value, precision
+from exactsig.reference.problem import Problem
+from exactsig.sigmoidal.kernels import Fejer, Kernel, PiecewiseKernel, kernel
+
+FIELDS = ("kernel", "points", "compute", "derivative")
+
+FUNCTIONS = ("phi", "sigma", "psi")
+QUANTITIES = (*FUNCTIONS, *(f"{function}_derivative" for function in FUNCTIONS))
+
+
+def read_kernel(problem: Problem) -> Kernel:
+    return problem.read("kernel", kernel)
+
+
+def solve(problem: Problem) -> dict[str, Any]:
+    chosen = read_kernel(problem)
+    order = problem.integer("derivative", 1, minimum=1)
+    problem.notes += [f"assumed: {assumption}" for assumption in chosen.assumptions]
+    results = {}
+    for quantity in problem.choices("compute", QUANTITIES, ["phi"]):
+        function, _, is_derivative = quantity.partition("_")
+        values = functools.partial(_values, chosen, function, order if is_derivative else 0, problem.exact)
+        results[quantity] = problem.at_points(values, landmarks=lambda: landmarks(chosen))
+    return results
+
+
+def _values(chosen: Kernel, function: str, order: int, exact: bool, points: list[Value]) -> list[Value]:
+    """Exact for a piecewise polynomial. Other closed forms cost far more than digits, so they wait for `exact`."""
+    one_value, one_ball = getattr(chosen, function), getattr(chosen, f"{function}_ball")
+    if exact or isinstance(chosen, PiecewiseKernel) or not points:
+        return [one_value(x, order) for x in points]
+    one_value(points[0], order)  # Checks the order against the kernel's limit.
+
+    def enclose(xs: list[Value]) -> list[arb]:
+        return [one_ball(x.ball(), order) for x in xs]
+
+    # Where symmetry makes a value zero or a tie, no ball can show it.
+    centres = [] if chosen.center is None else [chosen.center, chosen.center - fmpq(1, 2)]
+    return [
+        one_value(x, order) if x.rational is None or x.rational in centres else value
+        for x, value in zip(points, Value.vector(enclose, points), strict=True)
+    ]
+
+
+def landmarks(chosen: Kernel) -> list[Value]:
+    """The knots of φ and ψ, removable singularities, and where each float type loses the tails."""
+    if isinstance(chosen, PiecewiseKernel):
+        return [Value(0), *(Value(knot - shift) for knot in chosen.knots for shift in (0, 1))]
+    marks = [Value(fmpq(k, 2)) for k in range(-6, 7)]
+    if isinstance(chosen, Fejer):
+        marks += [2 * k * PI for k in (-100, -2, -1, 1, 2, 100)]
+    with precision(64):
+        for form in FLOAT_FORMATS.values():
+            for bits in (form.precision, -form.min_exponent, form.precision - form.min_exponent):
+                marks += map(Value, chosen.reach(bits))
+    return marks

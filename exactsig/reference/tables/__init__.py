@@ -1,0 +1,1 @@
+"""Reference tables: writing them as JSON, NPZ or CSV, and reading them back."""

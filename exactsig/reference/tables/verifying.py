@@ -1,0 +1,104 @@
+"""Solving a table's problem again, to confirm every entry."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactsig.errors import InputError
+from exactsig.formulas import number
+from exactsig.numbers import Value, to_rational
+from exactsig.parallel import using
+from exactsig.reference.files import PathLike
+from exactsig.reference.floats import FLOAT_TYPES
+from exactsig.reference.points import Points
+from exactsig.reference.problem import Problem
+from exactsig.reference.tables.columns import Column
+from exactsig.reference.tables.reading import Table, read_table
+from exactsig.reference.tables.writing import FLOAT_DIGITS, json_entry, rendered, value_columns
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+MAX_LISTED = 10
+
+
+def verify(table: PathLike, executor: "Executor | None" = None) -> list[str]:
+    """What is wrong with a stored table, a line for each fault: an empty list confirms it."""
+    stored = read_table(Path(table))
+    header = stored.header
+    problem = Problem(header["problem"], header.get("digits", 30), bool(header.get("require_exact")))
+    problem.dtype = header["dtype"]
+    if header["points_dtype"] and stored.points is not None:
+        # The table's own floats count: a later release may choose other hard points.
+        problem.points = _stored_points(stored.points, header["points_dtype"])
+    rounded = isinstance(next(iter(stored.columns.values())).entries, np.ndarray)
+    digits = FLOAT_DIGITS if rounded else problem.digits
+    with using(executor):
+        fresh = value_columns(problem, problem.solve(), digits)
+        faults = [f"{name} is missing" for name in fresh if name not in stored.columns]
+        faults += _point_faults(problem, stored)
+        for name, column in stored.columns.items():
+            if name not in fresh:
+                faults.append(f"{name} is no result of the table's problem")
+            elif len(column.entries) != np.prod(fresh[name].shape) or column.indices != fresh[name].indices:
+                faults.append(f"{name} has the wrong length or indices")
+            else:
+                wrong = list(_wrong_entries(problem, column, fresh[name], digits))
+                faults += [f"{name}, entry {i + 1}: {fault}" for i, fault in wrong[:MAX_LISTED]]
+                faults += [f"{name}: {len(wrong) - MAX_LISTED} more"] if wrong[MAX_LISTED:] else []
+    return faults
+
+
+def _stored_points(floats: Any, dtype: str) -> Points:
+    if floats.ndim not in (1, 2) or not np.array_equal(FLOAT_TYPES[dtype].round(floats), floats):
+        raise InputError(f"the table's points are not a list of {dtype} numbers")
+    return Points(floats, 1 if floats.ndim == 1 else floats.shape[1], dtype)
+
+
+def _point_faults(problem: Problem, stored: Table) -> list[str]:
+    if problem.points is None:
+        return []
+    if stored.points is not None:
+        for dtype in {"float64", problem.dtype or "float64"}:
+            if np.array_equal(problem.points.floats(dtype), stored.points):
+                return []
+    return ["the points are not those of the table's problem"]
+
+
+def _wrong_entries(problem: Problem, stored: Column, fresh: Column, digits: int) -> Iterator[tuple[int, str]]:
+    dtype = problem.dtype
+    if isinstance(stored.entries, np.ndarray):
+        batches = rendered(problem, fresh, digits, lambda vs: [v.to_float(dtype or "float64") for v in vs])
+        right = np.concatenate([[], *batches])
+        for i in np.flatnonzero(right != stored.entries).tolist():
+            yield i, f"stored {stored.entries[i].item()!r}, but the value rounds to {right[i].item()!r}"
+        return
+    describe = functools.partial(json_entry, digits=digits, dtype=dtype)
+    described = rendered(problem, fresh, digits, lambda values: list(map(describe, values)))
+    entries = (entry for batch in described for entry in batch)
+    for i, (old, new) in enumerate(zip(stored.entries, entries, strict=True)):
+        if fault := _fault(old, new):
+            yield i, fault
+
+
+def _fault(old: dict[str, Any], new: dict[str, str]) -> str | None:
+    """Entries may differ where a release has found a tighter bound, an exact form or another spelling."""
+    if old.items() <= new.items():
+        return None
+    try:
+        lower, upper = to_rational(new["lower"]), to_rational(new["upper"])
+        if not to_rational(old["lower"]) <= lower <= upper <= to_rational(old["upper"]):
+            return f"the stored bounds don't hold [{new['lower']}, {new['upper']}]"
+        for part in ("decimal", "rounded"):
+            if part in old and old[part] != new.get(part) and Value(old[part]) != Value(new.get(part, "")):
+                return f"stored {old[part]}, but the value is {new[part]}"
+        if old["grade"] not in (new["grade"], "certified" if new["grade"] == "exact" else None):
+            return f"graded {old['grade']}, but the value is {new['grade']}"
+        if "exact" in old and ("exact" not in new or number(old["exact"]).compare(number(new["exact"])) != 0):
+            return "the stored exact form is not confirmed"
+    except InputError as error:
+        return str(error)
+    return None
