@@ -1,11 +1,11 @@
-"""Positive kernels that are analytic on a strip and decay exponentially: the examples of Section 5 of [CS]."""
+"""Positive kernels that are analytic on a strip and decay exponentially, as in Section 5 of [CS]."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 
 from exactsig.numbers import PI, Value
-from flint import acb, arb
+from flint import acb, arb, fmpq
 
 from exactsig.sigmoidal.kernels.base import Kernel
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
@@ -23,6 +23,16 @@ class AnalyticKernel(Kernel):
     @abstractmethod
     def strip_mass(self, height: arb) -> arb:
         """The integral of |φ(t + i height)| over real t. It grows with height, for 0 <= height < strip."""
+
+    @abstractmethod
+    def ramp_ball(self, t: arb) -> arb:
+        """The integral of σ up to t."""
+
+    def sigma_remainder(self, t: arb, radius: arb, terms: int) -> arb:
+        # Cauchy's estimate: σ is an integral of φ along a line, so |σ| <= strip_mass(height) on the strip.
+        height = (self.strip.ball() * fmpq(7, 8)).lower()
+        ratio = radius.upper() / height
+        return (self.strip_mass(height) * ratio**terms / (1 - ratio)).upper() if ratio < 1 else arb.pos_inf()
 
     def check(self, condition: Condition) -> Finding:
         match condition:

@@ -104,7 +104,7 @@ class Kernel(ABC):
         return Value(2) ** decay_order(alpha) * self.decay_constant(alpha)
 
     def to_sympy(self, what: str = "phi") -> Any:
-        """A SymPy expression: "phi", "sigma" or "psi" in x, "fourier" in v, "k_phi" or "k_phi_psi" in x and y."""
+        """In SymPy: "phi", "sigma" or "psi" of x, "fourier" of v, "k_phi" or "k_phi_psi" of x and y."""
         from exactsig.sigmoidal.kernels.symbolic import expression
 
         return expression(self, what)
@@ -160,6 +160,11 @@ class Kernel(ABC):
         if derivative == 0 and t > (self.center or 0):
             return self.complement_ball(t) - self.complement_ball(t + 1)
         return self.sigma_ball(t + 1, derivative) - self.sigma_ball(t, derivative)
+
+    def sigma_remainder(self, t: arb, radius: arb, terms: int) -> arb:
+        """A bound on σ minus `sigma_taylor(t, terms)` within `radius` of t, where σ has no knot."""
+        top = self.sigma_taylor(t + arb(0, radius.upper()), terms + 1)[terms]
+        return (abs(top) * radius.upper() ** terms).upper()
 
     def moment_balls(self, count: int) -> list[arb]:
         """The moments of orders 0 to count - 1."""

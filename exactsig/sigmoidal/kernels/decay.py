@@ -36,7 +36,7 @@ class Decay:
             return (
                 (self.at(t) * (1 + t) ** (moment + 1) / (excess - 1)).upper() if excess > 1 else arb.pos_inf()
             )
-        # (1 + t + s)**moment expands by the binomial theorem, and s**j exp(-rate s) has integral j!/rate**(j+1).
+        # Expand (1 + t + s)**moment in s; s**j exp(-rate s) has integral j!/rate**(j + 1).
         rate = self.rate.ball()
         terms = (
             arb(moment - j + 1).rising(j) * (1 + t) ** (moment - j) / rate ** (j + 1)

@@ -78,6 +78,10 @@ class Fejer(Kernel):
     def sigma_taylor(self, t: arb, terms: int) -> arb_poly:
         return _band_limited_taylor(t, terms, 1, lambda s: s.si() + (s.cos() - 1) / s)
 
+    def sigma_remainder(self, t: arb, radius: arb, terms: int) -> arb:
+        # Every derivative of σ, and of C, is at most 1/(2π), by the inverse Fourier transform.
+        return (radius.upper() ** terms / (6 * fmpz.fac_ui(terms))).upper()
+
     def correlation_taylor(self, t: arb, terms: int) -> arb_poly:
         """The first Taylor coefficients of C at t. The first is C(t), and the second k(t)."""
         return _band_limited_taylor(t, terms, 2, lambda s: s.si() + (s.cos() + s.sin() / s - 2) / s)

@@ -77,6 +77,9 @@ class Gompertz(AnalyticKernel):
         # |φ(t + iy)| = beta u exp(-u cos(beta y)).
         return (height * self.beta.ball()).sec()
 
+    def ramp_ball(self, t: arb) -> arb:
+        return self._hazard(t).expint(arb(1)) / self.beta.ball()
+
     def moment_balls(self, count: int) -> list[arb]:
         # The moment generating function is alpha**(s/beta) Γ(1 - s/beta).
         with series_terms(count):

@@ -73,6 +73,9 @@ class Logistic(AnalyticKernel):
         # For slope 1, |φ(t + iy)| = 1/(2 cosh t + 2 cos y), whose integral is y/sin y.
         return 1 / (height * self.slope).sinc()
 
+    def ramp_ball(self, t: arb) -> arb:
+        return (t * self.slope).exp().log1p() / self.slope
+
     def moment_balls(self, count: int) -> list[arb]:
         return [
             arb(0) if n % 2 else abs(2 - 2**n) * abs(arb.bernoulli(n)) * (arb.pi() / self.slope) ** n

@@ -40,7 +40,7 @@ class OrthonormalWeights:
         if self._envelope is None:
             with precision(64):
                 roots = self._roots()
-                # G_n is at most the product of the other factors at z = 1, as the first has coefficients <= 1.
+                # G_n is at most the other factors at z = 1, as the first has coefficients <= 1.
                 height = prod((1 - root / roots[0]).rsqrt() for root in roots[1:])
                 scale = height * prod((1 + root) * (1 - root * roots[0]).rsqrt() for root in roots)
                 self._envelope = arb(scale).upper(), roots[0].upper()
@@ -108,7 +108,7 @@ def _binomials(start: int, count: int) -> list[arb]:
 
 
 def _other_factors(roots: list[arb], bits: int) -> tuple[arb_poly, arb]:
-    """The product of (1 - z ρ_i/ρ)**(-1/2) over i > 1, cut short, and a bound on the sum of what is left out."""
+    """Π (1 - z ρ_i/ρ)**(-1/2) over i > 1, cut short, and a bound on the sum of what is left out."""
     ratios = [root / roots[0] for root in roots[1:]]
     if not ratios:
         return arb_poly([1]), arb(0)
