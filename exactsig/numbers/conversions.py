@@ -69,9 +69,9 @@ class Convertible(Node):
     def _exact_text(self) -> str:
         if self.rational is not None:
             return str(self.rational)
-        from exactsig.numbers.symbolic import closed_form_text
+        from exactsig.numbers.symbolic import closed_form, sympy_text
 
-        return closed_form_text(self)
+        return sympy_text(closed_form(self))
 
     def to_float(self, dtype: object = "float64") -> float:
         """The nearest float64, float32, float16 or bfloat16, rounded once, as a Python float."""

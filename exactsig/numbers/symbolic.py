@@ -60,6 +60,7 @@ class _Printer(StrPrinter):  # type: ignore[misc]
     _print_Integer = _print_Rational
 
 
-def closed_form_text(number: Node) -> str:
+def sympy_text(expression: Any) -> str:
     with mpmath_precision(53):
-        return str(_Printer({"order": "none"}).doprint(closed_form(number)))
+        # Sorting the terms evaluates each of them, which a long sum can't afford.
+        return str(_Printer({"order": "none" if len(expression.args) > 20 else None}).doprint(expression))
