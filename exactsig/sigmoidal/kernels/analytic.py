@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 
-from exactsig.numbers import PI, Value
 from flint import acb, arb, fmpq
 
+from exactsig.numbers import PI, Value
 from exactsig.sigmoidal.kernels.base import Kernel
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 

@@ -6,17 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactsig.formulas import number
-from exactsig.numbers import Grade, Value, working_bits
 from flint import arb, arb_poly, fmpq, fmpz
 
 from exactsig.errors import InputError, LimitError, Unsupported
+from exactsig.formulas import number
+from exactsig.numbers import Grade, Value, working_bits
 from exactsig.sigmoidal.kernels import conditions
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 
 if TYPE_CHECKING:
     from exactsig.formulas import Formula, NumberLike
-
     from exactsig.sigmoidal.kernels.decay import Decay
 
 MAX_DERIVATIVE = 500

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactsig.numbers import Value
 from flint import fmpq, fmpq_poly, fmpz
 
+from exactsig.numbers import Value
 from exactsig.sigmoidal.kernels.base import Transform, whole
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 from exactsig.sigmoidal.kernels.piecewise import PiecewiseKernel

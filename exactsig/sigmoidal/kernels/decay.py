@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from exactsig.numbers import Value
 from flint import arb, fmpq
 
 from exactsig.errors import InputError
+from exactsig.numbers import Value
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from exactsig.formulas import Formula, formula
-from exactsig.numbers import PI, Value, precision, series_terms, working_bits
 from flint import arb, arb_poly, arb_series, fmpq, fmpz
 
 from exactsig.errors import InputError
+from exactsig.formulas import Formula, formula
+from exactsig.numbers import PI, Value, precision, series_terms, working_bits
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, from_balls
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 from exactsig.sigmoidal.kernels.decay import Decay

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from exactsig.formulas import Formula, NumberLike, call, constant, number, variable
-from exactsig.numbers import PI, Value, polynomial_sum, series_terms
 from flint import acb, arb, arb_poly, arb_series, fmpq, fmpq_poly, fmpz
 
 from exactsig.errors import InputError
+from exactsig.formulas import Formula, NumberLike, call, constant, number, variable
+from exactsig.numbers import PI, Value, polynomial_sum, series_terms
 from exactsig.sigmoidal.kernels.analytic import AnalyticKernel
 from exactsig.sigmoidal.kernels.base import Transform, from_balls
 from exactsig.sigmoidal.kernels.decay import Decay

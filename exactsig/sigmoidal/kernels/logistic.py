@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from exactsig.formulas import Formula, formula
-from exactsig.numbers import PI, Value, polynomial_sum, series_terms
 from flint import acb, arb, arb_poly, arb_series, fmpq, fmpq_poly
 
+from exactsig.formulas import Formula, formula
+from exactsig.numbers import PI, Value, polynomial_sum, series_terms
 from exactsig.sigmoidal.kernels.analytic import AnalyticKernel
 from exactsig.sigmoidal.kernels.base import Transform
 from exactsig.sigmoidal.kernels.decay import Decay

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import lru_cache
 
-from exactsig.formulas import number
-
 from exactsig.errors import InputError
+from exactsig.formulas import number
 from exactsig.sigmoidal.kernels.base import Kernel
 from exactsig.sigmoidal.kernels.bspline import BSpline
 from exactsig.sigmoidal.kernels.fejer import Fejer

@@ -5,18 +5,21 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
-from exactsig.formulas import Formula, NumberLike, constant, from_polynomial, select, variable
-from exactsig.numbers import Value, polynomial_sum, real_roots, working_bits
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
 
 from exactsig.errors import InputError
+from exactsig.formulas import Formula, NumberLike, constant, from_polynomial, select, variable
+from exactsig.numbers import Value, polynomial_sum, real_roots, working_bits
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, decay_order, from_balls
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 from exactsig.sigmoidal.kernels.decay import Decay
+
+# In place of the order of a derivative of σ, this stands for 1 - σ.
+_COMPLEMENT = -1
 
 
 class PiecewiseKernel(Kernel):
@@ -31,7 +34,7 @@ class PiecewiseKernel(Kernel):
         self.support = (self.knots[0], self.knots[-1])
         self.degree = max(piece.degree() for piece in self.phi_pieces)
         self.sigma_pieces = self._primitives()
-        self._rounded: tuple[int, dict[tuple[int, int], arb_poly]] = (0, {})
+        self._rounded: tuple[int, dict[tuple[int, int], tuple[fmpq, arb_poly]]] = (0, {})
 
     def _primitives(self) -> tuple[fmpq_poly, ...]:
         pieces, mass = [], fmpq(0)
@@ -96,10 +99,31 @@ class PiecewiseKernel(Kernel):
     def _sigma(self, x: Value, derivative: int) -> Value:
         if x.rational is not None:
             return Value(self.sigma_rational(x.rational, derivative))
+        return self._closed_form(x, derivative)
+
+    def _complement(self, x: Value) -> Value:
+        return self._closed_form(x, _COMPLEMENT)
+
+    def _psi(self, x: Value, derivative: int) -> Value:
+        if derivative == 0 and x.compare(sum(self.support) / 2) == 1:
+            return self._complement(x) - self._complement(x + 1)
+        return self._sigma(x + 1, derivative) - self._sigma(x, derivative)
+
+    def _closed_form(self, x: Value, derivative: int) -> Value:
         index = self._locate(x)
         if index is None:
             return from_balls(lambda t: self.sigma_ball(t, derivative), x)
-        return polynomial_sum([(self.sigma_piece(index, derivative), x)])
+        anchor, piece = self._anchored(index, derivative)
+        return polynomial_sum([(piece, x - anchor)])
+
+    def _anchored(self, index: int, derivative: int) -> tuple[fmpq, fmpq_poly]:
+        """A piece's outer knot, about which it has no cancellation where it is small, and the piece there."""
+        outer = index + (2 * index >= len(self.phi_pieces))
+        anchor = self.knots[min(max(outer, 0), len(self.phi_pieces))]
+        piece = (
+            1 - self.sigma_piece(index) if derivative == _COMPLEMENT else self.sigma_piece(index, derivative)
+        )
+        return anchor, piece(fmpq_poly([anchor, 1]))
 
     def _locate(self, x: Value) -> int | None:
         low, high = 0, len(self.knots)
@@ -111,18 +135,12 @@ class PiecewiseKernel(Kernel):
             low, high = (low, middle) if order < 0 else (middle + 1, high)
         return low - 1
 
-    def _complement(self, x: Value) -> Value:
-        return Value(1) - self._sigma(x, 0)
-
-    def _psi(self, x: Value, derivative: int) -> Value:
-        return self._sigma(x + Value(1), derivative) - self._sigma(x, derivative)
-
     def _moment(self, order: int) -> Value:
         return Value(self._rational_moment(order))
 
     def _bivariate(self, x: Value, y: Value, mixed: bool) -> Value:
         first = self.psi if mixed else self.phi
-        whole = int(y.floor())
+        whole = y.floor()
         shifts = range(whole - int(self.support[1].ceil()), whole - int(self.support[0].floor()) + 1)
         return Value.sum([first(x - Value(k)) * self.phi(y - Value(k)) for k in shifts])
 
@@ -144,12 +162,10 @@ class PiecewiseKernel(Kernel):
     def sigma_ball(self, t: arb, derivative: int = 0) -> arb:
         if not t.is_finite():
             return arb.nan()
-        return _hull([self._piece_ball(index, derivative, t) for index in self._indices(t)])
+        return reduce(arb.union, [self._piece_ball(index, derivative, t) for index in self._indices(t)])
 
     def complement_ball(self, t: arb) -> arb:
-        if not t.is_finite():
-            return arb.nan()
-        return _hull([self._piece_ball(index, -1, t) for index in self._indices(t)])
+        return self.sigma_ball(t, _COMPLEMENT)
 
     def sigma_taylor(self, t: arb, terms: int) -> arb_poly:
         count = min(terms, self.degree + 2)
@@ -165,17 +181,14 @@ class PiecewiseKernel(Kernel):
         return range(first, last + 1)
 
     def _piece_ball(self, index: int, derivative: int, t: arb) -> arb:
-        """One piece of a derivative of σ, or of 1 - σ for derivative -1."""
         if self._rounded[0] != working_bits():
             self._rounded = (working_bits(), {})
         cache = self._rounded[1]
-        # About its outer knot, a piece has no cancellation where it is small.
-        outer = index + (2 * index >= len(self.phi_pieces))
-        anchor = self.knots[min(max(outer, 0), len(self.phi_pieces))]
         if (index, derivative) not in cache:
-            piece = 1 - self.sigma_piece(index) if derivative < 0 else self.sigma_piece(index, derivative)
-            cache[index, derivative] = arb_poly(piece(fmpq_poly([anchor, 1])))
-        return cache[index, derivative](t - anchor)
+            anchor, piece = self._anchored(index, derivative)
+            cache[index, derivative] = anchor, arb_poly(piece)
+        anchor, polynomial = cache[index, derivative]
+        return polynomial(t - anchor)
 
     # Formulas
 
@@ -251,10 +264,3 @@ class PiecewiseKernel(Kernel):
         if uneven:
             return Finding(False, f"the sum of φ(x - k) is not constant near x = {uneven[0]}")
         return Finding(True, "the shifted pieces add up to 1 as polynomials")
-
-
-def _hull(balls: list[arb]) -> arb:
-    hull = balls[0]
-    for ball in balls[1:]:
-        hull = hull.union(ball)
-    return hull

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from exactsig.numbers import Value, precision, series_terms, working_bits
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpq_series, fmpz
 
 from exactsig.errors import Unsupported
+from exactsig.numbers import Value, precision, series_terms, working_bits
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, integer_hull, whole
 from exactsig.sigmoidal.kernels.bspline import BSpline
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding

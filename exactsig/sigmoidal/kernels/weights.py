@@ -5,8 +5,9 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
-from exactsig.numbers import precision, working_bits
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
+
+from exactsig.numbers import precision, working_bits
 
 
 class _Factors(NamedTuple):
