@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from math import factorial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from flint import arb, arb_poly, fmpq, fmpz
+from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import number
@@ -150,7 +151,7 @@ class Kernel(ABC):
         """1 - σ(t), with relative accuracy."""
 
     def sigma_ball(self, t: arb, derivative: int = 0) -> arb:
-        return self.sigma_taylor(t, derivative + 1)[derivative] * fmpz.fac_ui(derivative)
+        return self.sigma_taylor(t, derivative + 1)[derivative] * factorial(derivative)
 
     def phi_ball(self, t: arb, derivative: int = 0) -> arb:
         return self.sigma_ball(t, derivative + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import factorial
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz
@@ -28,21 +29,21 @@ class BSpline(PiecewiseKernel):
         knots = [fmpq(2 * i - n, 2) for i in range(n + 1)]
         pieces = [fmpq_poly()]
         for i, knot in enumerate(knots[:-1]):
-            weight = fmpq((-1) ** i * fmpz.bin_uiui(n, i), fmpz.fac_ui(n - 1))
+            weight = fmpq((-1) ** i * fmpz.bin_uiui(n, i), factorial(n - 1))
             pieces.append(pieces[-1] + weight * fmpq_poly([-knot, 1]) ** (n - 1))
         super().__init__(f"bspline({n})", knots, pieces[1:])
 
     def moment_series(self, terms: int) -> fmpq_poly:
         """The moment generating function (sinh(s/2)/(s/2))**order, to that many terms."""
-        unit = fmpq_poly([fmpq(1 - j % 2, 2**j * fmpz.fac_ui(j + 1)) for j in range(terms)])
+        unit = fmpq_poly([fmpq(1 - j % 2, 2**j * factorial(j + 1)) for j in range(terms)])
         return unit.pow_trunc(self.order, terms)
 
     def rational_moments(self, count: int) -> list[fmpq]:
         series = self.moment_series(count)
-        return [series[j] * fmpz.fac_ui(j) for j in range(count)]
+        return [series[j] * factorial(j) for j in range(count)]
 
     def _moment(self, order: int) -> Value:
-        return Value(self.moment_series(order + 1)[order] * fmpz.fac_ui(order))
+        return Value(self.moment_series(order + 1)[order] * factorial(order))
 
     def _height(self) -> fmpq:
         return self.sigma_rational(fmpq(0), 1)

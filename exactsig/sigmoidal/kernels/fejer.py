@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import factorial
 from typing import Any
 
-from flint import arb, arb_poly, arb_series, fmpq, fmpz
+from flint import arb, arb_poly, arb_series, fmpq
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, formula
@@ -80,7 +81,7 @@ class Fejer(Kernel):
 
     def sigma_remainder(self, t: arb, radius: arb, terms: int) -> arb:
         # Every derivative of σ, and of C, is at most 1/(2π), by the inverse Fourier transform.
-        return (radius.upper() ** terms / (6 * fmpz.fac_ui(terms))).upper()
+        return (radius.upper() ** terms / (6 * factorial(terms))).upper()
 
     def correlation_taylor(self, t: arb, terms: int) -> arb_poly:
         """The first Taylor coefficients of C at t. The first is C(t), and the second k(t)."""
@@ -133,22 +134,22 @@ def _band_limited_taylor(
     # Every derivative is at most 1/(2π); on the far side of 1 it is also at most 4/|t|.
     slope = arb(0.5).min(4 / abs(t).lower().max(arb(1)))
     return arb_poly(
-        [coefficients[j] + arb(0, (t.rad() * slope / fmpz.fac_ui(j)).upper()) for j in range(terms)]
+        [coefficients[j] + arb(0, (t.rad() * slope / factorial(j)).upper()) for j in range(terms)]
     )
 
 
 def _near_zero(t: arb, terms: int, power: int) -> arb_poly:
     """For |t| <= 1: the Maclaurin series, whose n-th derivative at 0 is ±power! (n - 1)!/(n + power)!."""
     extra = 8
-    while fmpz.fac_ui(extra).bit_length() < working_bits() + 16:
+    while factorial(extra).bit_length() < working_bits() + 16:
         extra += 8
     series = arb_poly(
         [
-            arb(fmpq((-1) ** (n // 2) * power, n * fmpz.fac_ui(n + power))) if n % 2 else arb(0)
+            arb(fmpq((-1) ** (n // 2) * power, n * factorial(n + power))) if n % 2 else arb(0)
             for n in range(terms + extra)
         ]
     )
     # Lagrange's remainder, with every derivative at most 1.
-    rest = (abs(t).upper() ** extra / fmpz.fac_ui(extra)).upper()
+    rest = (abs(t).upper() ** extra / factorial(extra)).upper()
     shifted = series(arb_poly([t, 1]))
-    return arb_poly([shifted[j] + arb(0, (rest / fmpz.fac_ui(j)).upper()) for j in range(terms)])
+    return arb_poly([shifted[j] + arb(0, (rest / factorial(j)).upper()) for j in range(terms)])

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import cache
+from math import factorial
 from typing import Any
 
-from flint import acb, arb, arb_poly, arb_series, fmpq, fmpq_poly, fmpz
+from flint import acb, arb, arb_poly, arb_series, fmpq, fmpq_poly
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, NumberLike, call, constant, number, variable
@@ -85,7 +86,7 @@ class Gompertz(AnalyticKernel):
         with series_terms(count):
             s = arb_series([0, 1 / self.beta.ball()], prec=count)
             series = arb_poly((s * self.alpha.ball().log() + (1 - s).lgamma()).exp().coeffs())
-        return [series[n] * fmpz.fac_ui(n) for n in range(count)]
+        return [series[n] * factorial(n) for n in range(count)]
 
     def _moment(self, order: int) -> Value:
         return from_balls(lambda *_: self.moment_balls(order + 1)[order], self.alpha, self.beta)

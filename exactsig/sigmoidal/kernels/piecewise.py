@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import pairwise
+from math import factorial
 from typing import Any
 
-from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, NumberLike, constant, from_polynomial, select, variable
@@ -152,7 +153,7 @@ class PiecewiseKernel(Kernel):
             cosine, sine = angle.apply("cos"), angle.apply("sin")
             turns = (cosine, -sine, -cosine, sine)  # cos(angle + n pi/2)
             for j, coefficient in enumerate(jump.coeffs()):
-                size = Value(coefficient * fmpz.fac_ui(j)) / v ** (j + 1)
+                size = Value(coefficient * factorial(j)) / v ** (j + 1)
                 real.append(size * turns[(j + 1) % 4])
                 imag.append(size * turns[(j + 2) % 4])
         return Transform(Value.sum(real), Value.sum(imag))
@@ -169,7 +170,7 @@ class PiecewiseKernel(Kernel):
 
     def sigma_taylor(self, t: arb, terms: int) -> arb_poly:
         count = min(terms, self.degree + 2)
-        return arb_poly([self.sigma_ball(t, j) / fmpz.fac_ui(j) for j in range(count)])
+        return arb_poly([self.sigma_ball(t, j) / factorial(j) for j in range(count)])
 
     def _indices(self, t: arb) -> range:
         # Clamping keeps a huge ball from becoming a huge fraction.
@@ -216,7 +217,7 @@ class PiecewiseKernel(Kernel):
 
         if what == "fourier":
             terms = [
-                exact(c * fmpz.fac_ui(j)) * sympy.exp(-sympy.I * x * exact(knot)) / (sympy.I * x) ** (j + 1)
+                exact(c * factorial(j)) * sympy.exp(-sympy.I * x * exact(knot)) / (sympy.I * x) ** (j + 1)
                 for knot, jump in zip(self.knots, self.jumps, strict=True)
                 for j, c in enumerate(jump.coeffs())
             ]

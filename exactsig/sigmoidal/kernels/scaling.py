@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
+from math import factorial
 from typing import Any
 
-from flint import arb, arb_poly, fmpq, fmpq_poly, fmpq_series, fmpz
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpq_series
 
 from exactsig.errors import Unsupported
 from exactsig.numbers import Value, precision, series_terms, working_bits
@@ -99,7 +100,7 @@ class SplineScaling(Kernel):
         return self.sigma_ball(2 * self.center - t)
 
     def sigma_taylor(self, t: arb, terms: int) -> arb_poly:
-        return arb_poly([self.sigma_ball(t, j) / fmpz.fac_ui(j) for j in range(min(terms, self.r + 2))])
+        return arb_poly([self.sigma_ball(t, j) / factorial(j) for j in range(min(terms, self.r + 2))])
 
     def _sigma(self, x: Value, derivative: int) -> Value:
         if derivative > self.r + 1:
@@ -120,9 +121,9 @@ class SplineScaling(Kernel):
             symbol = sum(
                 (c * (s * j).exp() for j, c in enumerate(self.weights.symbol.coeffs(), -self.r)), 0 * s
             )
-            factor = fmpq_poly(((s * self.center).exp() * symbol.rsqrt()).coeffs())
+            factor = fmpq_poly(((s * (self.r + 1) / 2).exp() * symbol.rsqrt()).coeffs())
         series = factor * self.spline.moment_series(count)
-        return [series[j] * fmpz.fac_ui(j) for j in range(count)]
+        return [series[j] * factorial(j) for j in range(count)]
 
     def moment_balls(self, count: int) -> list[arb]:
         return [arb(moment) for moment in self.rational_moments(count)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import prod
+from math import factorial, prod
 from typing import NamedTuple
 
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
@@ -30,7 +30,7 @@ class OrthonormalWeights:
         n = 2 * r + 2
         signed = fmpq_poly([1, -1]) ** n
         powers = fmpq_poly([fmpz(j) ** (n - 1) for j in range(1, n)])
-        self.symbol = signed.mul_low(powers, n - 1) / fmpz.fac_ui(n - 1)
+        self.symbol = signed.mul_low(powers, n - 1) / factorial(n - 1)
         """E as a polynomial in exp(iv), times exp(irv)."""
         self._r = r
         self._factors: _Factors | None = None

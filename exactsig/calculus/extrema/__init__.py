@@ -1,0 +1,17 @@
+"""Suprema and norms in one variable, certified or exact."""
+
+from exactsig.calculus.extrema.curve import Curve, ExactPiece, Recentred, Tube
+from exactsig.calculus.extrema.exact import polynomial_maximum
+from exactsig.calculus.extrema.extremum import Extremum, maximize
+from exactsig.calculus.extrema.norms import lp_norm
+
+__all__ = [
+    "Curve",
+    "ExactPiece",
+    "Extremum",
+    "Recentred",
+    "Tube",
+    "lp_norm",
+    "maximize",
+    "polynomial_maximum",
+]

@@ -1,0 +1,94 @@
+"""What the search for a supremum needs to know of a function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from flint import arb, arb_poly, fmpq, fmpq_poly
+
+from exactsig.numbers import Grade, Value, rational_ends, working_bits
+
+ExactPiece = tuple[Value, Value, fmpq_poly]
+
+
+class Tube(NamedTuple):
+    """The function is within `error` of polynomial(x - center) between the two ends.
+
+    Ends that can't be told apart may hold no point at all.
+    """
+
+    left: arb
+    right: arb
+    center: arb
+    polynomial: arb_poly
+    error: arb
+
+
+class Curve(ABC):
+    """A piecewise continuous function on [start, stop]. A window is a pair of rationals, lower < upper."""
+
+    start: Value
+    stop: Value
+    grade: Grade = Grade.CERTIFIED
+    guard_bits: int = 24
+    """The bits that `tubes` is expected to lose."""
+    isolated: Sequence[tuple[Value, Value]] = ()
+    """The pairs (x, value) where the value is neither of the one-sided limits."""
+
+    def hull(self) -> tuple[fmpq, fmpq]:
+        """A window that holds the domain, at the working precision."""
+        lower, upper = self.start.rational, self.stop.rational
+        return (
+            rational_ends(self.start.ball())[0] if lower is None else lower,
+            rational_ends(self.stop.ball())[1] if upper is None else upper,
+        )
+
+    @abstractmethod
+    def tubes(self, lower: fmpq, upper: fmpq) -> Iterable[Tube]:
+        """Tubes at the working precision that cover the window's part of the domain, and stay in the domain."""
+
+    def is_short(self, lower: fmpq, upper: fmpq) -> bool:
+        """Whether the window is better covered by tubes than halved."""
+        return True
+
+    def bound(self, lower: fmpq, upper: fmpq) -> arb:
+        """A cheap upper bound of the absolute value on a window. It may be infinite."""
+        return arb.pos_inf()
+
+    def exact_pieces(self, lower: fmpq, upper: fmpq) -> list[ExactPiece] | None:
+        """Rational polynomials in x that cover the window's part of the domain, if the function has them."""
+        return None
+
+    def corner(self, lower: fmpq, upper: fmpq) -> Value | None:
+        """A point of the window such that the function is proved strictly monotone on either side of it."""
+        return None
+
+
+class Recentred:
+    """Expands one tube about other centres, to no more terms than a short stretch needs."""
+
+    def __init__(self, tube: Tube) -> None:
+        self.tube = tube
+        self._span = (tube.left - tube.center).union(tube.right - tube.center)
+        self._derivatives = [(tube.polynomial, tube.polynomial(self._span).abs_upper())]
+        self._tolerance = tube.error.max(self._derivatives[0][1] * arb((1, -working_bits()))).upper()
+
+    def about(self, center: arb, radius: arb) -> tuple[arb_poly, arb]:
+        """The polynomial in x - center and its error, for the x of the tube within `radius` of `center`.
+
+        The centre must lie in the tube.
+        """
+        derivatives, offset = self._derivatives, center - self.tube.center
+        coefficients: list[arb] = []
+        power = arb(1)
+        while True:
+            order = len(coefficients)
+            if order == len(derivatives):
+                following = derivatives[-1][0].derivative() * (arb(1) / order)
+                derivatives.append((following, following(self._span).abs_upper()))
+            polynomial, height = derivatives[order]
+            rest = height * power  # Lagrange's remainder
+            if not rest > self._tolerance:
+                return arb_poly(coefficients), self.tube.error + rest
+            coefficients.append(polynomial(offset))
+            power *= radius
