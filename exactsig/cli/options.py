@@ -31,7 +31,7 @@ def writable_path(text: str) -> Path:
 
 @contextmanager
 def working(arguments: argparse.Namespace) -> Iterator[None]:
-    """Compute with a progress line and the requested workers. Write no file in here: Ctrl-C ends the process."""
+    """Compute with progress and the requested workers. Write no file in here: Ctrl-C ends the process."""
     workers, scheduler = getattr(arguments, "workers", None), getattr(arguments, "scheduler", None)
     if workers is not None and workers < 1:
         raise InputError(f"--workers must be at least 1, not {workers}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exactsig.cli.options import add_json, add_workers, working, writable_path
-from exactsig.errors import Undecided
+from exactsig.errors import InputError, Undecided
 
 if TYPE_CHECKING:
     from exactsig.reference.problem import Problem
@@ -37,6 +37,8 @@ def evaluate(arguments: argparse.Namespace) -> int:
     from exactsig.reference.tables.writing import encode_json, table_format
 
     output = arguments.output
+    if output and output.resolve() == arguments.problem.resolve():
+        raise InputError(f"{output} is the problem itself; give the table another name")
     encode, dtype = table_format(output, arguments.dtype) if output else (None, arguments.dtype)
     with working(arguments):
         problem = Problem(arguments.problem, arguments.digits, arguments.exact, dtype)

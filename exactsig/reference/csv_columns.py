@@ -9,8 +9,10 @@ from typing import Any
 from exactsig.errors import InputError
 
 UNNAMED = ""
+MAX_TITLE_LINES = 100
 
-_DELIMITERS = ";\t,"
+_HEADER_CHARACTERS = csv.field_size_limit()
+_DELIMITERS = ";\t, "
 _HEADING = re.compile(r"(?P<name>[^\[\]]*)(\[(?P<column>\d{1,9})\])?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -26,18 +28,20 @@ def parse_csv(text: str, names: Collection[str]) -> dict[str, Any]:
     """
     wanted = {_normalised(name): name for name in names}
     lines = io.StringIO(text).readlines()
-    for start, line in enumerate(lines):
-        splits = {mark: next(_rows([line], mark, start), (0, []))[1] for mark in _DELIMITERS}
-        delimiter = max(splits, key=lambda mark: len(splits[mark]))
-        if any(_heading(cell)[0] in wanted for cell in splits[delimiter]):
-            header = [_heading(cell) for cell in splits[delimiter]]
-            rows = list(_rows(lines[start + 1 :], delimiter, start + 1))
-            return _named_columns([(wanted.get(name, name), j) for name, j in header], rows)
+    for start, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for delimiter in _DELIMITERS:
+            cells = next(_rows([line.lstrip("# ")[:_HEADER_CHARACTERS]], delimiter, start), (0, []))[1]
+            header = list(map(_heading, cells))
+            found = [name in wanted for name, _ in header]
+            # Spaces separate the words of a title too.
+            if any(found) and (delimiter != " " or all(found)):
+                rows = list(_rows(lines[start + 1 :], delimiter, start + 1))
+                return _named_columns([(wanted.get(name, name), j) for name, j in header], rows)
     return _bare_columns(lines)
 
 
 def _normalised(name: str) -> str:
-    return name.strip().lstrip("# ").lower()
+    return name.strip().lower()
 
 
 def _heading(cell: str) -> tuple[str, int | None]:

@@ -73,7 +73,7 @@ def finish(values: list[Value], digits: int, exact: bool) -> list[Value]:
 
 
 def in_batches(result: Pointwise, digits: int, exact: bool, render: Callable[[list[Value]], T]) -> list[T]:
-    """`render` of the finished values on each batch of points. Batches depend on the number of points alone."""
+    """`render` of the finished values on each batch of points. Batches never depend on the workers."""
     function, points = result.function, result.points
     size = min(max(-(-len(points) // 16), 64), 8192)
     batches = [points.part(start, start + size) for start in range(0, len(points), size)]

@@ -66,7 +66,7 @@ def _hard(landmarks: list[Any], dimension: int, dtype: str) -> Floats:
     for axis in range(dimension):
         for direction in (-1, 1):
             x = centres[:, axis]
-            # Cancellation is at its worst a fraction of the significand away, where x + offset is still exact.
+            # Cancellation is often at its worst a fraction of the significand away.
             offsets = [direction * 2.0 ** -(kind.bits * quarter // 4) for quarter in (1, 2, 3)]
             moved = [kind.round(x + offset) for offset in offsets]
             for _ in range(NEIGHBOURS):

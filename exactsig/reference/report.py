@@ -156,7 +156,7 @@ def _lines(name: str, summary: dict[str, Any]) -> list[str]:
     ]
     if summary["near_zero"]:
         lines.append(
-            f"  {summary['near_zero']} are near a zero of the function or in its tail, where ULPs can mislead; "
+            f"  {summary['near_zero']} are near a zero or in a tail, where ULPs can mislead; "
             f"their absolute error is at most {float(summary['near_zero_absolute_error']):.3g} (see --atol)"
         )
     for entry in summary["worst"]:

@@ -32,7 +32,7 @@ def solve(problem: Problem) -> dict[str, Any]:
 
 
 def _values(chosen: Kernel, function: str, order: int, exact: bool, points: list[Value]) -> list[Value]:
-    """Exact for a piecewise polynomial. Other closed forms cost far more than digits, so they wait for `exact`."""
+    """Exact for a piecewise polynomial. Other closed forms cost more than digits, so need `exact`."""
     one_value, one_ball = getattr(chosen, function), getattr(chosen, f"{function}_ball")
     if exact or isinstance(chosen, PiecewiseKernel) or not points:
         return [one_value(x, order) for x in points]

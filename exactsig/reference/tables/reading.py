@@ -21,7 +21,7 @@ from exactsig.reference.tables.writing import CSV_PARTS, float_arrays, note_roun
 
 @dataclass(frozen=True)
 class Table:
-    """A column's entries are a float array rounded to `dtype`, or a list of dicts with `lower` and `upper`."""
+    """A column's entries are a float array rounded to `dtype`, or dicts with `lower` and `upper`."""
 
     header: dict[str, Any]
     points: Floats | None

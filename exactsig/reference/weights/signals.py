@@ -34,7 +34,7 @@ def fractions(array: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """direct @ x + gains @ relu(hidden) + bias. An absent part is None, and a matrix not yet applied is IDENTITY."""
+    """direct @ x + gains @ relu(hidden) + bias. A part may be None, and a matrix IDENTITY."""
 
     direct: Any = None
     gains: Any = None

@@ -43,7 +43,7 @@ def read_weights(source: Any) -> dict[str, Any]:
     if ("sklearn", "MLPRegressor") in ancestors:
         return _from_regressor(source)
     raise InputError(
-        f"expected a table of weights, a file, a torch.nn.Module or an MLPRegressor, not {type(source).__name__}"
+        f"expected a table, a file, a torch.nn.Module or an MLPRegressor, not {type(source).__name__}"
     )
 
 
