@@ -3,10 +3,9 @@
 from decimal import Decimal
 from typing import Any
 
+from exactsig.errors import InputError
 from exactsig.formulas import number
 from exactsig.numbers import Grade, Value
-
-from exactsig.errors import InputError
 from proofs.proof import Proof, Verdict, undecided
 
 # The signs of left - right that each relation allows.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import sympy
-from exactsig.formulas import number
 
 from exactsig.errors import ExactsigError, InputError
+from exactsig.formulas import number
 from proofs.proof import Proof, Verdict, follows, undecided
 
 _TRIAL_VALUES = ("2", "1/3", "-3", "5", "-2/7", "1", "0")
@@ -82,6 +82,12 @@ def exact_expression(source: Any) -> Any:
     if expression.has(sympy.Float):
         raise InputError(f"{expression} holds a rounded float; use sympy.Rational")
     return expression
+
+
+def with_real_symbols(expression: Any) -> Any:
+    """Symbols of which nothing is assumed become real ones, as they are everywhere in this package."""
+    plain = [symbol for symbol in expression.free_symbols if symbol.is_real is None]
+    return expression.xreplace({symbol: sympy.Symbol(symbol.name, real=True) for symbol in plain})
 
 
 def is_zero(expression: Any) -> bool:

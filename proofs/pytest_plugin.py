@@ -1,4 +1,4 @@
-"""Collect claims as pytest tests. pytest loads this in every project, so it imports nothing more until needed."""
+"""Collect claims as pytest tests. pytest loads this in every project, so its imports wait until needed."""
 
 import sys
 from collections.abc import Generator

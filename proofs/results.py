@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exactsig.parallel import spread
-
 from exactsig.errors import InputError
+from exactsig.parallel import spread
 from proofs.discovery import describe_error, find
 from proofs.lemma import Claim, Variant
 from proofs.proof import Proof, Verdict, describe
@@ -87,7 +86,7 @@ def run(claims: Sequence[Claim], among: Sequence[Claim] = ()) -> list[Result]:
     for claim in claims:
         if claim.corrected_by is not None and claim.corrected_by not in needed:
             needed[claim.corrected_by] = find(claim.corrected_by, among)
-    checked = spread(_check, list(needed.values()))
+    checked = spread(_check, needed.values(), "checking claims")
     results = {id: Result(claim, proof) for (id, claim), proof in zip(needed.items(), checked, strict=True)}
     return [replace(results[claim.id], correction=results.get(claim.corrected_by or "")) for claim in claims]
 

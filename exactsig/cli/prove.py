@@ -1,15 +1,13 @@
 """`exactsig prove`: check claims and print their verdicts."""
 
+import argparse
 import contextlib
 import json
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from exactsig.cli.options import AsJson, Scheduler, Workers, working
-from exactsig.errors import InputError
+from exactsig.cli.options import add_workers, working
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -20,36 +18,35 @@ _COLOURS = {"proved": "green", "instances": "cyan", "refuted": "magenta", "undec
 _WIDTH_IN_A_PIPE = 160
 
 
-def prove(
-    targets: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[ID or FILE.py]...", help="Claims to check; by default, both papers'."),
-    ] = None,
-    as_json: AsJson = False,
-    as_markdown: Annotated[bool, typer.Option("--markdown", help="Print a Markdown report.")] = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "targets", nargs="*", metavar="ID or FILE.py", help="claims to check; by default those of both papers"
+    )
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--markdown", action="store_true", help="print a Markdown report")
+    add_workers(parser)
+
+
+def prove(arguments: argparse.Namespace) -> int:
     """Check the claims of both papers, those named, or your own."""
     from proofs.discovery import select
     from proofs.report import markdown
     from proofs.results import exit_code, run
 
-    if as_json and as_markdown:
-        raise InputError("choose one of --json and --markdown")
     # What a user's file prints must not land in the report.
-    with contextlib.redirect_stdout(sys.stderr), working(workers, scheduler):
-        results = run(select(targets or []))
-    if as_json:
+    with contextlib.redirect_stdout(sys.stderr), working(arguments):
+        results = run(select(arguments.targets))
+    if arguments.json:
         print(json.dumps({"claims": [result.to_json() for result in results]}, indent=2))
-    elif as_markdown:
+    elif arguments.markdown:
         print(markdown(results), end="")
     else:
-        _print_text(results, in_full=targets or [])
+        _print_text(results, in_full=arguments.targets)
     for result in results:
         if result.exit_code:
             print(f"{result.claim.id}: {result.proof.verdict}: {result.complaint}", file=sys.stderr)
-    raise typer.Exit(exit_code(results))
+    return exit_code(results)
 
 
 def _print_text(results: Sequence["Result"], in_full: Sequence[str]) -> None:

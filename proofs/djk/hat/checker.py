@@ -44,10 +44,14 @@ def keeps_sign(piece: Piece, sign: int) -> bool:
     return all(sign * value(piece, x) >= 0 for x in (a, b, vertex))
 
 
+def neighbours(pieces: list[Piece]) -> list[tuple[Piece, Piece]]:
+    return [(pieces[k - 1], pieces[k]) for k in range(1, len(pieces))]
+
+
 def read(rows: list[list[str]]) -> list[Piece]:
     pieces = [tuple(map(Fraction, row)) for row in rows]
     require(all(len(piece) == 5 and piece[0] < piece[1] for piece in pieces), "a piece is malformed")
-    require(all(p[1] == q[0] for p, q in zip(pieces, pieces[1:], strict=False)), "pieces do not adjoin")
+    require(all(p[1] == q[0] for p, q in neighbours(pieces)), "pieces do not adjoin")
     require(bool(pieces) and pieces[0][0] <= -1 and pieces[-1][1] >= 1, "the pieces do not cover [-1, 1]")
     return pieces
 
@@ -79,8 +83,7 @@ def check_hull(functions: list[list[Piece]], d: int) -> None:
 def check_descent(g: list[Piece], d: int, t: Fraction) -> None:
     require(t > 0 and (g[0][0], g[-1][1]) == (-t - 1, t + 1), "the direction does not span the domain")
     require(all(p[4] == 0 and (keeps_sign(p, 1) or keeps_sign(p, -1)) for p in g), "a piece is not simple")
-    joins = zip(g, g[1:], strict=False)
-    neurons = sum(2 if value(p, q[0]) != value(q, q[0]) else p[3] != q[3] for p, q in joins)
+    neurons = sum(2 if value(p, q[0]) != value(q, q[0]) else p[3] != q[3] for p, q in neighbours(g))
     require(neurons <= d, "the direction needs too many neurons")
     areas = [(region(p), (p[1] - p[0]) * value(p, (p[0] + p[1]) / 2)) for p in g]
     require(sum(-a if r == "inside" else abs(a) for r, a in areas) <= 0, "the direction does not descend")
