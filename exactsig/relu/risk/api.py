@@ -1,0 +1,124 @@
+"""The risk of a response, and its gradient."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from exactsig.errors import InputError, Unsupported
+from exactsig.formulas import ZERO, FormulaLike, formula
+from exactsig.geometry import Measure, measure
+from exactsig.numbers import Grade, Value
+from exactsig.relu import losses
+from exactsig.relu.losses import LossLike
+from exactsig.relu.network import Network, Response, Scalar
+from exactsig.relu.risk.kinks import NoGradient
+from exactsig.relu.risk.methods import methods
+from exactsig.relu.risk.residual import Residual
+from exactsig.relu.risk.task import WHOLE, Moments, Task, check_inputs
+from exactsig.relu.risk.work import DEFAULT_WORK_LIMIT
+
+
+def risk(
+    response: Response,
+    target: Response | FormulaLike = 0,
+    domain: Any = None,
+    density: FormulaLike = 1,
+    loss: LossLike = "squared",
+    *,
+    exact: bool = False,
+    estimate: bool = False,
+    work_limit: float = DEFAULT_WORK_LIMIT,
+) -> Value:
+    """The integral of loss(response(x), target(x)) density(x) over the domain, which may be a `Measure`.
+
+    `exact` insists on an exact result however long. `estimate` allows an unproved one where nothing else applies.
+    Work estimated at more than `work_limit` seconds is refused.
+
+    >>> hat = Network(weights=[1, 1, 1], biases=[1, 0, -1], outputs=[1, -2, 1])
+    >>> risk(hat, target="x**2", domain=(-2, 2), loss="absolute")
+    <exact ...>
+    """
+    task, whole = posed(response, target, domain, density, loss, exact, estimate, work_limit)
+    return _insisted([total_risk(task, whole)], exact)[0]
+
+
+def risk_gradient(
+    network: Network,
+    target: Response | FormulaLike = 0,
+    domain: Any = None,
+    density: FormulaLike = 1,
+    loss: LossLike = "squared",
+    *,
+    exact: bool = False,
+    estimate: bool = False,
+    work_limit: float = DEFAULT_WORK_LIMIT,
+) -> dict[str, Any]:
+    """The derivatives of `risk`, under the keys and shapes of `network.parameters()`. May raise `NoGradient`.
+
+    >>> risk_gradient(Network([1], [0], [1]), target="x**2", domain=(-1, 1))["outputs"]
+    [<exact 1/6>]
+    """
+    if not isinstance(network, Network):
+        raise InputError("only a network has parameters to differentiate in")
+    task, whole = posed(network, target, domain, density, loss, exact, estimate, work_limit)
+    _refuse_vanishing_neurons(network, task, whole)
+    task = replace(task, watched=network.neurons)
+    moments = total_moments(task, whole)
+    _insisted([moment for row in moments.values() for moment in row], exact)
+    inner = [scaled([gain] * len(moments[j]), moments[j]) for j, gain in enumerate(network.gains)]
+    outer = [Value.sum(scaled(activation, moments[j])) for j, activation in enumerate(network.activations)]
+    *skip, offset = moments[WHOLE]
+    return network.shaped([row[:-1] for row in inner], [row[-1] for row in inner], outer, skip, offset)
+
+
+def scaled(factors: Sequence[Scalar], values: Sequence[Value]) -> list[Value]:
+    return [
+        value * factor if isinstance(factor, Value) or factor else Value(0)
+        for factor, value in zip(factors, values, strict=True)
+    ]
+
+
+def _refuse_vanishing_neurons(network: Network, task: Task, whole: Measure) -> None:
+    """At w = 0 and b = 0 the risk changes with |w . x + b|, unless the loss's slope is 0 almost everywhere."""
+    for j, (activation, gain) in enumerate(zip(network.activations, network.gains, strict=True)):
+        if not any(activation) and gain:
+            if task.loss.has_corner or total_risk(task, whole).sign() != 0:
+                raise NoGradient.at_breakline(j)
+            return
+
+
+def posed(
+    response: Response, target: Any, domain: Any, density: FormulaLike, loss: LossLike, *options: Any
+) -> tuple[Task, Measure]:
+    if not isinstance(response, Response):
+        raise InputError(f"expected a network or a generalized response, not {response!r:.60}")
+    if domain is None:
+        raise InputError("the domain is missing")
+    whole = measure(domain, density)
+    check_inputs(response, whole.dimension)
+    chosen, residual = losses.loss(loss, whole.dimension), Residual.of(response)
+    if isinstance(target, Response):
+        check_inputs(target, whole.dimension, "the target")
+        if chosen.steepness is not None or chosen.profile is not None:
+            # A named loss sees only the difference.
+            residual, target = residual - Residual.of(target), ZERO
+    return Task(residual, formula(target, whole.variables), chosen, *options), whole
+
+
+def total_risk(task: Task, whole: Measure) -> Value:
+    return Value.sum(method.risk() for method in methods(task, whole))
+
+
+def total_moments(task: Task, whole: Measure) -> Moments:
+    shares, axes = [method.moments() for method in methods(task, whole)], range(task.residual.inputs + 1)
+    if len(shares) == 1:
+        return shares[0]
+    return {key: [Value.sum(share[key][i] for share in shares) for i in axes] for key in task.keys}
+
+
+def _insisted(values: list[Value], exact: bool) -> list[Value]:
+    if exact and any(value.grade is not Grade.EXACT for value in values):
+        raise Unsupported(
+            "no exact form of this risk is known; without insisting on one, it has proved digits"
+        )
+    return values

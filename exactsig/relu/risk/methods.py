@@ -1,0 +1,110 @@
+"""Choosing the method for a task and a measure."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from flint import arb
+
+from exactsig import geometry
+from exactsig.errors import Undecided
+from exactsig.formulas import ONE, ZERO, as_multivariate
+from exactsig.geometry import Gaussian, Measure, PointSet, Region
+from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.relu.risk.atoms import Atoms
+from exactsig.relu.risk.gaussian import GaussianIntegrals
+from exactsig.relu.risk.general import Cellwise, Expanded
+from exactsig.relu.risk.polyline import Polyline, denominators_exceed
+from exactsig.relu.risk.sweep import EXACT_DENOMINATOR_BITS, Sweep
+from exactsig.relu.risk.task import Method, Moments, Task
+
+# With one input, this many irrational neurons still get a closed form, cell by cell.
+_CLOSED_FORM_NEURONS = 24
+_LONG_SLOPE_BITS = 4096
+
+
+def methods(task: Task, measure: Measure) -> Iterator[Method]:
+    """One for each part of the measure."""
+    for part in measure.parts:
+        if isinstance(part, PointSet):
+            yield Atoms(task, part)
+        elif isinstance(part, Gaussian):
+            target = as_multivariate(task.target, measure.variables) if task.loss.is_squared else None
+            yield (
+                Cellwise(task, _only(measure, [part]))
+                if target is None
+                else GaussianIntegrals(task, target, part)
+            )
+    if regions := [part for part in measure.parts if isinstance(part, Region)]:
+        yield from _on_regions(task, _only(measure, regions))
+
+
+def _only(measure: Measure, parts: list[Region] | list[Gaussian]) -> Measure:
+    return measure if len(parts) == len(measure.parts) else replace(measure, parts=tuple(parts))
+
+
+def _on_regions(task: Task, measure: Measure) -> list[Method]:
+    residual, profile = task.residual, task.loss.profile
+    can_round = (
+        not (task.exact or task.watched or residual.jumps or task.is_rounded)
+        and task.loss.steepness is not None
+    )
+    if not residual.is_rational:
+        is_small = measure.dimension == 1 and len(residual) <= _CLOSED_FORM_NEURONS
+        return [
+            Rounded(task, measure)
+            if can_round and not is_small and measure.bounds()
+            else Cellwise(task, measure)
+        ]
+    if profile is None and task.coefficients is None:
+        return [Cellwise(task, measure)]
+    intervals = measure.intervals()
+    if intervals is not None and (profile is None or profile.is_piecewise_polynomial):
+        polyline = Polyline(residual)
+        if can_round and measure.bounds() and _has_long_slopes(polyline):
+            return [Rounded(task, measure)]
+        with suppress(Undecided):
+            return [Sweep(task, polyline, interval) for interval in intervals]
+        return [Cellwise(task, measure)]
+    # This brings in NumPy, which the sweep does without.
+    from exactsig.relu.risk.polyhedral import Polyhedral
+
+    if (polyhedral := Polyhedral.of(task, measure)) is not None:
+        return [polyhedral]
+    if task.loss.is_squared and (alone := Polyhedral.of(replace(task, target=ZERO), measure)) is not None:
+        return [Expanded(task, measure, alone)]
+    return [Cellwise(task, measure)]
+
+
+def _has_long_slopes(polyline: Polyline) -> bool:
+    """Whether the exact slopes would fill the memory, for a result that is too long to keep anyway."""
+    return denominators_exceed(polyline.points, EXACT_DENOMINATOR_BITS) and denominators_exceed(
+        polyline.changes, _LONG_SLOPE_BITS
+    )
+
+
+class Rounded:
+    """The risk of a nearby network with dyadic weights, and a bound on the difference.
+
+    If the outputs differ by at most e, then by Gronwall's inequality 1 + L changes by a factor within exp(K e).
+    """
+
+    def __init__(self, task: Task, measure: Measure) -> None:
+        self.task, self.measure = task, measure
+
+    def risk(self) -> Value:
+        task, mass = self.task, geometry.integrate(ONE, self.measure, estimate=self.task.estimate)
+        ends = [end for pair in self.measure.bounds() or [] for end in pair]
+
+        def enclose() -> arb:
+            with precision(working_bits() + 32):
+                residual, error = task.residual.rounded(max(end.ball().abs_upper() for end in ends))
+                nearby = replace(task, residual=residual, is_rounded=True)
+                risk = Value.sum(method.risk() for method in _on_regions(nearby, self.measure)).ball()
+                return risk + arb(0, (mass.ball() + risk) * (task.loss.steepness.ball() * error).expm1())  # type: ignore[union-attr]
+
+        grades = [mass.grade, task.integrand.grade, task.residual.grade]
+        return Value.computed(enclose, Grade.ESTIMATED if task.estimate else Grade.weakest(grades))
+
+    def moments(self) -> Moments:
+        return Cellwise(self.task, self.measure).moments()

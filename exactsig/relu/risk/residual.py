@@ -1,0 +1,109 @@
+"""A response less its target, with the terms sorted into kinks and jumps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from flint import arb, fmpq
+
+from exactsig.numbers import Grade, Value, rational_ends
+from exactsig.relu.network import Affine, HalfSpaceSum, Network, Response, Scalar, Term, as_value, scalar
+
+
+@dataclass(frozen=True, eq=False)
+class Residual(Response):
+    """background + the sum of gain * relu(activation) + the jumps. A network's neurons keep their places."""
+
+    background: Affine
+    activations: tuple[Affine, ...]
+    gains: tuple[Scalar, ...]
+    jumps: tuple[Term, ...] = ()
+
+    @staticmethod
+    def of(response: Response) -> "Residual":
+        if isinstance(response, Network):
+            return Residual(response.background, response.activations, response.gains)
+        background, terms = response.half_space_sum()
+        terms = tuple(Term(*(tuple(map(scalar, affine)) for affine in term)) for term in terms)
+        gains = list(map(_gain, terms))
+        return Residual(
+            tuple(map(scalar, background)),
+            tuple(term.boundary for term, gain in zip(terms, gains, strict=True) if gain is not None),
+            tuple(gain for gain in gains if gain is not None),
+            tuple(term for term, gain in zip(terms, gains, strict=True) if gain is None),
+        )
+
+    def __sub__(self, other: "Residual") -> "Residual":
+        return Residual(
+            tuple(scalar(a - b) for a, b in zip(self.background, other.background, strict=True)),
+            self.activations + other.activations,
+            self.gains + tuple(-gain for gain in other.gains),
+            self.jumps + tuple(Term(boundary, tuple(-a for a in piece)) for boundary, piece in other.jumps),
+        )
+
+    @property
+    def inputs(self) -> int:
+        return len(self.background) - 1
+
+    def __len__(self) -> int:
+        return len(self.gains) + len(self.jumps)
+
+    def half_space_sum(self) -> HalfSpaceSum:
+        return self._terms
+
+    @cached_property
+    def _terms(self) -> HalfSpaceSum:
+        kinks = (
+            Term(u, tuple([gain * a for a in u]))
+            for u, gain in zip(self.activations, self.gains, strict=True)
+        )
+        return HalfSpaceSum(self.background, (*kinks, *self.jumps))
+
+    def scalars(self) -> Iterator[Scalar]:
+        return chain(self.background, self.gains, *self.activations, *chain(*self.jumps))
+
+    @cached_property
+    def is_rational(self) -> bool:
+        return Value not in set(map(type, self.scalars()))
+
+    @property
+    def grade(self) -> Grade:
+        return Grade.weakest(entry.grade for entry in self.scalars() if isinstance(entry, Value))
+
+    def rounded(self, reach: arb) -> tuple["Residual", arb]:
+        """The kinks with dyadic data at the working precision, and the largest change where |x_i| <= reach."""
+        background, error = _rounded(self.background, reach)
+        activations, gains = [], []
+        for activation, gain in zip(self.activations, self.gains, strict=True):
+            (near, shift), ((factor,), drift) = _rounded(activation, reach), _rounded((gain,), reach)
+            size = abs(arb(near[-1])) + reach * sum(abs(arb(a)) for a in near[:-1])
+            # |c relu(u) - c' relu(u')| <= |c - c'| (|u'| + |u - u'|) + |c'| |u - u'|
+            error += drift * (size + shift) + abs(arb(factor)) * shift
+            activations.append(near)
+            gains.append(factor)
+        return Residual(background, tuple(activations), tuple(gains)), error
+
+
+def _gain(term: Term) -> Scalar | None:
+    """c, if the piece is provably c times the boundary."""
+    boundary, piece = term
+    lead = next((i for i, entry in enumerate(boundary) if as_value(entry).sign()), None)
+    if lead is None:
+        return None
+    gain = scalar(piece[lead] / boundary[lead])
+    return (
+        gain
+        if all(as_value(gain * a).compare(b) == 0 for a, b in zip(boundary, piece, strict=True))
+        else None
+    )
+
+
+def ball(entry: Scalar) -> arb:
+    return entry.ball() if isinstance(entry, Value) else arb(entry)
+
+
+def _rounded(affine: Affine, reach: arb) -> tuple[tuple[fmpq, ...], arb]:
+    balls = list(map(ball, affine))
+    near = tuple(rational_ends(entry.mid())[0] for entry in balls)
+    return near, balls[-1].rad() + reach * sum(entry.rad() for entry in balls[:-1])
