@@ -10,7 +10,7 @@ import numpy as np
 
 from exactsig.errors import InputError, LimitError
 from exactsig.reference.csv_columns import UNNAMED, parse_csv
-from exactsig.reference.fields import as_number, shown
+from exactsig.reference.fields import as_list, as_number, shown
 from exactsig.reference.files import MAX_DATA_BYTES, parse_json, parsing, read_text, reading, suffix_of
 from exactsig.reference.floats import FLOAT_TYPES, Floats
 
@@ -68,7 +68,7 @@ def as_floats(source: Any) -> tuple[Floats, str | None]:
         return np.asarray(source.detach().cpu().double().numpy()), dtype if dtype in FLOAT_TYPES else None
     if not hasattr(source, "dtype"):
         entries = np.array(source, dtype=object)
-        floats = np.fromiter(map(_as_float, entries.ravel()), float, entries.size).reshape(entries.shape)
+        floats = np.array(as_list(entries.ravel(), _as_float), dtype=float).reshape(entries.shape)
         first = entries.ravel()[0] if entries.size else None
         return floats, as_floats(first)[1] if hasattr(first, "dtype") else None
     array = np.asarray(source)

@@ -16,6 +16,7 @@ _DELIMITERS = ";\t, "
 _HEADING = re.compile(r"(?P<name>[^\[\]]*)(\[(?P<column>\d{1,9})\])?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_BRACKETED = re.compile(r"\([\d.,]+\)")
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -57,6 +58,11 @@ def _rows(lines: list[str], delimiter: str, lines_before: int) -> Iterator[Row]:
     try:
         for row in reader:
             cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in row]
+            if "(" in "".join(cells) and (cell := next(filter(_BRACKETED.fullmatch, cells), None)):
+                line = lines_before + reader.line_num
+                raise InputError(
+                    f"line {line}: {cell[:40]} is ambiguous; write a negative number with a minus"
+                )
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
@@ -95,9 +101,7 @@ def _bare_columns(lines: list[str]) -> dict[str, Any]:
     first = next((line for line in lines if line.strip()), "")
     delimiter = next((mark for mark in _DELIMITERS if mark in first), " ")
     rows = list(_rows(lines, delimiter, 0))
-    if not rows:
-        raise InputError("the file is empty")
-    if not all(_NUMBER.fullmatch(cell) for cell in rows[0][1]):
+    if not rows or not all(_NUMBER.fullmatch(cell) for cell in rows[0][1]):
         # The caller reports which arrays are missing.
         return {}
     for line, cells in rows:

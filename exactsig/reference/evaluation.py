@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+BATCH_POINTS = 8192
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -73,12 +75,15 @@ def finish(values: list[Value], digits: int, exact: bool) -> list[Value]:
 
 
 def in_batches(result: Pointwise, digits: int, exact: bool, render: Callable[[list[Value]], T]) -> list[T]:
-    """`render` of the finished values on each batch of points. Batches never depend on the workers."""
-    function, points = result.function, result.points
-    size = min(max(-(-len(points) // 16), 64), 8192)
+    """`render` of the finished values on each batch of points."""
+    function = result.function
+    return over_points(
+        lambda batch: render(finish(list(function(batch.values())), digits, exact)), result.points
+    )
+
+
+def over_points(compute: Callable[[Points], T], points: Points, least: int = 64) -> list[T]:
+    """`compute` of each batch of at least so many points. The batches never depend on the workers."""
+    size = min(max(-(-len(points) // 16), least), BATCH_POINTS)
     batches = [points.part(start, start + size) for start in range(0, len(points), size)]
-
-    def compute(batch: Points) -> T:
-        return render(finish(list(function(batch.values())), digits, exact))
-
     return spread(compute, batches, f"{len(points):,} points")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -46,9 +47,12 @@ def parsing(expected: str) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text; save it as UTF-8") from None
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    return text
 
 
 def suffix_of(path: Path, allowed: tuple[str, ...]) -> str:
@@ -63,7 +67,7 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(f"invalid JSON: {error}") from None
+        raise InputError(f"invalid JSON: {error}{_excerpt(text, error)}") from None
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -71,11 +75,20 @@ def parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text, parse_float=_decimal)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"invalid TOML: {error}; formulas and fractions need straight quotes") from None
+        raise InputError(f"invalid TOML: {error}{_excerpt(text, error)}") from None
     except InputError:
         raise
     except ValueError:
         raise InputError("an integer is too long for TOML; put it in quotes") from None
+
+
+def _excerpt(text: str, error: Exception) -> str:
+    """The place that a parser names, escaped, so that curly quotes and odd spaces show."""
+    place = re.search(r"line (\d+),? column (\d+)", str(error))
+    if place is None:
+        return ""
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+    return f", near {line[max(column - 30, 0) : column + 30]!a}"
 
 
 def _decimal(text: str) -> Decimal:

@@ -31,6 +31,8 @@ class FloatType(NamedTuple):
 
     def round(self, x: Floats) -> Floats:
         """To nearest, ties to even."""
+        if self.storage == "float64":
+            return x
         ulp = self.ulp(x)
         with np.errstate(all="ignore"):
             rounded = np.rint(x / ulp) * ulp
@@ -38,6 +40,8 @@ class FloatType(NamedTuple):
 
     def is_tie(self, x: Floats) -> NDArray[np.bool_]:
         """Where x lies halfway between two floats: only there can rounding through float64 go wrong."""
+        if self.storage == "float64":
+            return np.zeros(x.shape, dtype=bool)
         with np.errstate(all="ignore"):
             ties: NDArray[np.bool_] = np.abs(x / self.ulp(x)) % 1 == 0.5
         return ties

@@ -45,10 +45,7 @@ def check(
         if name not in arrays:
             report.faults[name] = f"missing from the outputs, which hold {shown(list(arrays))}"
             continue
-        try:
-            floats, own_type = as_floats(arrays[name])
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+        floats, own_type = _floats(arrays, name)
         graded_as = _graded_type(table, table.columns[name], dtype or own_type, report)
         if fault := _layout_fault(table, name, arrays, floats, graded_as):
             report.faults[name] = fault
@@ -66,6 +63,13 @@ def _arrays(outputs: Any, names: list[str]) -> dict[str, Any]:
     if name not in names:
         raise InputError(f"the outputs are one unnamed array; choose among {', '.join(names)} with --only")
     return {name + key: array for key, array in arrays.items()}
+
+
+def _floats(arrays: Mapping[str, Any], name: str) -> tuple[Floats, str | None]:
+    try:
+        return as_floats(arrays[name])
+    except InputError as error:
+        raise InputError(f"the outputs' {name}: {error}") from None
 
 
 def _graded_type(table: Table, column: Column, backend: str | None, report: Report) -> str:
@@ -97,7 +101,7 @@ def _layout_fault(
         if not np.array_equal(as_floats(indices)[0], as_floats(column.indices)[0]):
             return "has other indices than the table's"
     elif "points" in arrays and (expected := _points_of(table, name)) is not None:
-        points, own_type = as_floats(arrays["points"])
+        points, own_type = _floats(arrays, "points")
         types = [kind, *(FLOAT_TYPES[t] for t in (own_type, table.header["points_dtype"]) if t)]
         coarsest = min(types, key=lambda candidate: candidate.bits)
         if not np.array_equal(coarsest.round(points).ravel(), coarsest.round(expected).ravel()):

@@ -76,6 +76,8 @@ def read_points(problem: Fields, dimension: int, landmarks: Landmarks | None, dt
 
 
 def _check_count(count: int) -> None:
+    if count == 0:
+        raise InputError("there are no points")
     if count > MAX_POINTS:
         raise LimitError(f"more points than the limit of {MAX_POINTS:,}")
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from flint import arb, arb_poly, fmpq
+
 from exactsig.errors import InputError
 from exactsig.numbers import Value, bits_for
 from exactsig.reference.fields import Fields, shown
@@ -24,6 +26,10 @@ from exactsig.reference.points import Landmarks, Points, read_points
 
 ProblemLike = PathLike | Mapping[str, Any]
 
+Expansion = Callable[[fmpq, fmpq, int], tuple[arb_poly, arb] | None]
+"""(centre, radius, terms) -> a polynomial in x - centre of at most so many terms, and a bound of its error
+for |x - centre| < radius; or None. It is called at the working precision."""
+
 KINDS = ("integral", "approximation", "kernel", "risk", "minimum")
 
 
@@ -33,6 +39,7 @@ class Pointwise:
 
     function: Callable[[list[Any]], Sequence[Value]]
     points: Points
+    expansion: Expansion | None = None
 
 
 class Problem(Fields):
@@ -75,17 +82,18 @@ class Problem(Fields):
         function: Callable[[list[Any]], Sequence[Value]],
         dimension: int = 1,
         landmarks: Landmarks | None = None,
+        expansion: Expansion | None = None,
     ) -> Pointwise:
         """The result that is `function` of the field `points`, which is called on batches of them.
 
         A point is a Value in one dimension and a tuple of Values in more. `landmarks()` gives the points
-        around which `hard = true` gathers floats.
+        around which `hard = true` gathers floats. An `expansion` speeds up large tables of floats.
         """
         if self.points is None:
             self.points = read_points(self, dimension, landmarks, self.dtype)
         if self.points.dimension != dimension:
             raise InputError(f"points: expected points of dimension {dimension}")
-        return Pointwise(function, self.points)
+        return Pointwise(function, self.points, expansion)
 
     def _include_weights(self, folder: Path) -> None:
         """Put the weights of a file or a model in place of it, so that a table can hold its whole problem."""

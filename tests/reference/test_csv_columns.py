@@ -35,7 +35,7 @@ def test_matrices_short_columns_and_bare_numbers():
         ("points,values\n\n1,0,5\n", "line 3 has 3 cells"),
         ("values,values\n1,2\n", "appears twice"),
         ("values[1]\n1\n", "must all be there"),
-        ("\n\n", "empty"),
+        ("values\n(1.5)\n", r"line 2: \(1.5\) is ambiguous"),
     ],
 )
 def test_unclear_files_say_why(text, message):

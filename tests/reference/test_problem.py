@@ -71,7 +71,7 @@ def test_matrices_and_intervals():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("p.toml", b"kind = kernel", "invalid TOML.*line 1"),
+        ("p.toml", b"kind = kernel", "invalid TOML.*line 1.*near 'kind = kernel'"),
         ("p.toml", HAT_TOML.encode("utf-16"), "not UTF-8"),
         ("p.toml", b"a = " + b"9" * 5000, "put it in quotes"),
         ("p.toml", b"a = " + b"[" * 20000, "nesting"),
@@ -80,7 +80,7 @@ def test_matrices_and_intervals():
         ("p.json", b"[" * 200000, "nesting"),
         ("p.json", b'{"kind": "risk", "kind": "kernel"}', "appears twice"),
         ("p.json", b"[1]", "table of fields"),
-        ("p.json", b"", "invalid JSON"),
+        ("p.json", b" ", "the file is empty"),
         ("p.yaml", b"", "must end in .toml or .json"),
     ],
     ids=range(11),

@@ -3,16 +3,17 @@
 import functools
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from exactsig.numbers import FLOAT_FORMATS, PI, Value, precision
 from exactsig.reference.problem import Problem
-from exactsig.sigmoidal.kernels import Fejer, Kernel, PiecewiseKernel, kernel
+from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic, PiecewiseKernel, kernel
 
 FIELDS = ("kernel", "points", "compute", "derivative")
 
 FUNCTIONS = ("phi", "sigma", "psi")
 QUANTITIES = (*FUNCTIONS, *(f"{function}_derivative" for function in FUNCTIONS))
+_EXPANDED_ORDERS = 20
 
 
 def read_kernel(problem: Problem) -> Kernel:
@@ -26,8 +27,12 @@ def solve(problem: Problem) -> dict[str, Any]:
     results = {}
     for quantity in problem.choices("compute", QUANTITIES, ["phi"]):
         function, _, is_derivative = quantity.partition("_")
-        values = functools.partial(_values, chosen, function, order if is_derivative else 0, problem.exact)
-        results[quantity] = problem.at_points(values, landmarks=lambda: landmarks(chosen))
+        request = chosen, function, order if is_derivative else 0
+        results[quantity] = problem.at_points(
+            functools.partial(_values, *request, problem.exact),
+            landmarks=lambda: landmarks(chosen),
+            expansion=functools.partial(_expansion, *request) if order <= _EXPANDED_ORDERS else None,
+        )
     return results
 
 
@@ -47,6 +52,30 @@ def _values(chosen: Kernel, function: str, order: int, exact: bool, points: list
         one_value(x, order) if x.rational is None or x.rational in centres else value
         for x, value in zip(points, Value.vector(enclose, points), strict=True)
     ]
+
+
+def _expansion(
+    chosen: Kernel, function: str, order: int, centre: fmpq, radius: fmpq, terms: int
+) -> tuple[arb_poly, arb] | None:
+    """Taylor's formula with Lagrange's remainder, which needs σ to be smooth inside the cell."""
+    signs = {1: 1, 0: -1} if function == "psi" else {0: 1}
+    if isinstance(chosen, PiecewiseKernel):
+        if any(abs(centre + shift - knot) < radius for shift in signs for knot in chosen.knots):
+            return None
+    elif not isinstance(chosen, Logistic | Gompertz | Fejer):
+        return None
+    order += function == "phi"
+
+    def taylor(t: arb, count: int) -> arb_poly:
+        series = sum(
+            (chosen.sigma_taylor(t + shift, count + order) * signs[shift] for shift in signs), arb_poly()
+        )
+        for _ in range(order):
+            series = series.derivative()
+        return series
+
+    remainder = abs(taylor(arb(centre, radius), terms + 1)[terms]) * arb(radius) ** terms
+    return taylor(arb(centre), terms), remainder
 
 
 def landmarks(chosen: Kernel) -> list[Value]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from exactsig.numbers import Value
 from exactsig.reference.problem import Pointwise
 
 
@@ -19,6 +20,10 @@ class Column:
 def columns(results: dict[str, Any], is_entry: Callable[[Any], bool]) -> dict[str, Column]:
     """Each rectangular block of entries under its dotted name, such as `gradient.weights`."""
     return dict(_columns(results, "", is_entry))
+
+
+def value_columns(results: dict[str, Any]) -> dict[str, Column]:
+    return columns(results, lambda entry: isinstance(entry, Value))
 
 
 def _columns(tree: Any, name: str, is_entry: Callable[[Any], bool]) -> Iterator[tuple[str, Column]]:

@@ -13,7 +13,7 @@ from flint import fmpq
 from exactsig.errors import InputError, Unsupported
 from exactsig.formulas import Formula
 from exactsig.numbers import Value
-from exactsig.reference.fields import MAX_INTEGER, as_number, is_list, shown
+from exactsig.reference.fields import MAX_INTEGER, Fields, as_number, is_list, shown
 from exactsig.reference.problem import Problem
 
 FORMAT = "exactsig-reference"
@@ -42,9 +42,7 @@ def header_members(problem: Problem) -> list[str]:
 def check_header(header: Any) -> dict[str, Any]:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError("not a reference table; write one with 'exactsig eval PROBLEM -o FILE'")
-    version = header.get("version")
-    if type(version) is not int or version < 1:
-        raise InputError(f"the table's version is {shown(version)}")
+    version = Fields(header, header).integer("version", minimum=1)
     if version > VERSION:
         raise Unsupported(f"the table has format version {version}; upgrade exactsig to read it")
     if not isinstance(header.get("problem"), dict):

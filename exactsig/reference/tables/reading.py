@@ -1,5 +1,6 @@
 """A stored table, the same whichever format held it."""
 
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,10 @@ from exactsig.reference.fields import Fields, as_integer, as_list
 from exactsig.reference.files import parse_json, read_text, reading, suffix_of
 from exactsig.reference.floats import Floats
 from exactsig.reference.problem import Problem, ProblemLike
-from exactsig.reference.tables.columns import Column, columns
+from exactsig.reference.tables.columns import Column, columns, value_columns
 from exactsig.reference.tables.header import HEADER, check_header
-from exactsig.reference.tables.writing import CSV_PARTS, float_arrays, note_rounded_points
+from exactsig.reference.tables.rounding import float_arrays
+from exactsig.reference.tables.writing import CSV_PARTS, note_rounded_points
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def read_table(path: Path) -> Table:
         if suffix == ".csv":
             return _from_cells(parse_csv(read_text(path), [HEADER]))
         arrays = read_numpy(path)
-        return _from_arrays(check_header(parse_json(str(arrays.pop(HEADER, "null")))), arrays)
+        return _from_arrays(_parsed_header(str(arrays.get(HEADER, "null"))), arrays)
 
 
 def table_of(source: ProblemLike, dtype: str | None) -> Table:
@@ -58,61 +60,77 @@ def table_of(source: ProblemLike, dtype: str | None) -> Table:
         if document is None:
             return read_table(path)
     problem = Problem(source, dtype=dtype or "float64")
-    arrays = float_arrays(problem, problem.solve())
+    results = problem.solve()
     note_rounded_points(problem)
-    points_dtype = None if problem.points is None else problem.points.dtype
-    return _from_arrays(
-        {"dtype": problem.dtype, "points_dtype": points_dtype, "notes": problem.notes}, arrays
-    )
+    header = {
+        "dtype": problem.dtype,
+        "points_dtype": None if problem.points is None else problem.points.dtype,
+        "notes": problem.notes,
+        "shapes": {name: column.shape for name, column in value_columns(results).items()},
+    }
+    return _from_arrays(header, float_arrays(problem, results))
 
 
 def _from_document(document: Any) -> Table:
     header = check_header(document)
-    results, points = header.pop("results", None), header.pop("points", None)
+    results = header.pop("results", None)
     if not isinstance(results, dict):
         raise InputError("the table holds no results")
     found = columns(results, lambda entry: isinstance(entry, dict) and "grade" in entry)
     for name, column in found.items():
         if not all(isinstance(entry.get(part), str) for entry in column.entries for part in CSV_PARTS):
             raise InputError(f"an entry of {name} lacks one of the strings {', '.join(CSV_PARTS)}")
-    return Table(header, None if points is None else as_floats(points)[0], found)
+    return Table(header, _floats({"points": header.pop("points", None)}, "points"), found)
 
 
 def _from_cells(cells: dict[str, Any]) -> Table:
-    text = "".join(str(cut)[1:-1] for cut in cells.pop(HEADER, ["|null|"]))
-    header = check_header(parse_json(text))
+    text = "".join(str(cut)[1:-1] for cut in cells.get(HEADER, ["|null|"]))
+    header = _parsed_header(text)
     if header.get("dtype"):
         return _from_arrays(header, cells)
     found = {}
-    for name in _quantities(cells):
-        parts = [np.array(cells.get(key, []), dtype=object) for key in _csv_names(name)]
-        if any(part.shape != parts[0].shape for part in parts):
-            raise InputError(f"the columns {', '.join(_csv_names(name))} must be there, and be equally long")
-        entries = [dict(zip(CSV_PARTS, row, strict=True)) for row in zip(*map(np.ravel, parts), strict=True)]
-        found[name] = Column(parts[0].shape, entries, _indices(cells, name, len(entries)))
-    return Table(header, as_floats(cells["points"])[0] if "points" in cells else None, found)
-
-
-def _csv_names(name: str) -> list[str]:
-    return [name, *(f"{name}:{part}" for part in CSV_PARTS[1:])]
+    for name, shape in _shapes(header).items():
+        keys = [name, *(f"{name}:{part}" for part in CSV_PARTS[1:])]
+        parts = [_flat(np.array(cells.get(key, []), dtype=object), key, shape) for key in keys]
+        entries = [dict(zip(CSV_PARTS, row, strict=True)) for row in zip(*parts, strict=True)]
+        found[name] = Column(shape, entries, _indices(cells, name, len(entries)))
+    return Table(header, _floats(cells, "points"), found)
 
 
 def _from_arrays(header: dict[str, Any], arrays: dict[str, Any]) -> Table:
     found = {}
-    for name in _quantities(arrays):
-        floats = as_floats(arrays[name])[0]
-        found[name] = Column(floats.shape, floats.ravel(), _indices(arrays, name, floats.size))
-    return Table(header, as_floats(arrays["points"])[0] if "points" in arrays else None, found)
+    for name, shape in _shapes(header).items():
+        floats = _flat(_floats(arrays, name), name, shape)
+        found[name] = Column(shape, floats, _indices(arrays, name, floats.size))
+    return Table(header, _floats(arrays, "points"), found)
 
 
-def _quantities(arrays: dict[str, Any]) -> list[str]:
-    return [name for name in arrays if name != "points" and ":" not in name]
+def _parsed_header(text: str) -> dict[str, Any]:
+    try:
+        header = parse_json(text)
+    except InputError as error:
+        raise InputError(f"the table's header, under {HEADER!r}, is damaged: {error}") from None
+    return check_header(header)
 
 
-def _indices(arrays: dict[str, Any], name: str, count: int) -> list[int] | None:
-    if f"{name}:indices" not in arrays:
-        return None
-    indices = as_list(arrays[f"{name}:indices"], as_integer)
-    if len(indices) != count:
+def _shapes(header: dict[str, Any]) -> dict[str, tuple[int, ...]]:
+    listed = header.get("shapes")
+    shapes = Fields(listed, listed or (), "shapes.")
+    return {name: tuple(shapes.read(name, lambda raw: as_list(raw, as_integer))) for name in shapes.data}
+
+
+def _flat(array: Any, name: str, shape: tuple[int, ...]) -> Any:
+    if array is None or array.size != math.prod(shape) or min(shape, default=1) < 1:
+        raise InputError(f"{name} is missing, or lacks the shape {shape} that the table's header gives")
+    return array.ravel()
+
+
+def _floats(arrays: dict[str, Any], name: str) -> Any:
+    return Fields(arrays, arrays).read(name, lambda raw: as_floats(raw)[0], None)
+
+
+def _indices(arrays: dict[str, Any], name: str, count: int) -> Any:
+    indices = Fields(arrays, arrays).read(f"{name}:indices", lambda raw: as_list(raw, as_integer), None)
+    if indices is not None and len(indices) != count:
         raise InputError(f"{name} and its indices differ in length")
     return indices

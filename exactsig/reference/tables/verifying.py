@@ -15,9 +15,10 @@ from exactsig.reference.files import PathLike
 from exactsig.reference.floats import FLOAT_TYPES
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Problem
-from exactsig.reference.tables.columns import Column
+from exactsig.reference.tables.columns import Column, value_columns
 from exactsig.reference.tables.reading import Table, read_table
-from exactsig.reference.tables.writing import FLOAT_DIGITS, json_entry, rendered, value_columns
+from exactsig.reference.tables.rounding import rounded_column
+from exactsig.reference.tables.writing import json_entry, rendered
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,19 +35,17 @@ def verify(table: PathLike, executor: "Executor | None" = None) -> list[str]:
     if header["points_dtype"] and stored.points is not None:
         # The table's own floats count: a later release may choose other hard points.
         problem.points = _stored_points(stored.points, header["points_dtype"])
-    rounded = isinstance(next(iter(stored.columns.values())).entries, np.ndarray)
-    digits = FLOAT_DIGITS if rounded else problem.digits
     with using(executor):
-        fresh = value_columns(problem, problem.solve(), digits)
+        fresh = value_columns(problem.solve())
         faults = [f"{name} is missing" for name in fresh if name not in stored.columns]
         faults += _point_faults(problem, stored)
         for name, column in stored.columns.items():
             if name not in fresh:
                 faults.append(f"{name} is no result of the table's problem")
-            elif len(column.entries) != np.prod(fresh[name].shape) or column.indices != fresh[name].indices:
-                faults.append(f"{name} has the wrong length or indices")
+            elif (column.shape, column.indices) != (fresh[name].shape, fresh[name].indices):
+                faults.append(f"{name} has the wrong shape or indices")
             else:
-                wrong = list(_wrong_entries(problem, column, fresh[name], digits))
+                wrong = list(_wrong_entries(problem, column, fresh[name]))
                 faults += [f"{name}, entry {i + 1}: {fault}" for i, fault in wrong[:MAX_LISTED]]
                 faults += [f"{name}: {len(wrong) - MAX_LISTED} more"] if wrong[MAX_LISTED:] else []
     return faults
@@ -68,17 +67,15 @@ def _point_faults(problem: Problem, stored: Table) -> list[str]:
     return ["the points are not those of the table's problem"]
 
 
-def _wrong_entries(problem: Problem, stored: Column, fresh: Column, digits: int) -> Iterator[tuple[int, str]]:
-    dtype = problem.dtype
+def _wrong_entries(problem: Problem, stored: Column, fresh: Column) -> Iterator[tuple[int, str]]:
     if isinstance(stored.entries, np.ndarray):
-        batches = rendered(problem, fresh, digits, lambda vs: [v.to_float(dtype or "float64") for v in vs])
-        right = np.concatenate([[], *batches])
+        right = rounded_column(problem, fresh)
         for i in np.flatnonzero(right != stored.entries).tolist():
             yield i, f"stored {stored.entries[i].item()!r}, but the value rounds to {right[i].item()!r}"
         return
-    describe = functools.partial(json_entry, digits=digits, dtype=dtype)
-    described = rendered(problem, fresh, digits, lambda values: list(map(describe, values)))
-    entries = (entry for batch in described for entry in batch)
+    entries = rendered(
+        problem, fresh, functools.partial(json_entry, digits=problem.digits, dtype=problem.dtype)
+    )
     for i, (old, new) in enumerate(zip(stored.entries, entries, strict=True)):
         if fault := _fault(old, new):
             yield i, fault

@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import math
+import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,7 +15,7 @@ from exactsig.reference.evaluation import finish, in_batches, leaves
 from exactsig.reference.files import PathLike, suffix_of, write_file
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Pointwise, Problem, ProblemLike
-from exactsig.reference.tables.columns import Column, columns
+from exactsig.reference.tables.columns import Column, value_columns
 from exactsig.reference.tables.header import HEADER, header_members
 
 if TYPE_CHECKING:
@@ -24,8 +25,6 @@ T = TypeVar("T")
 Results = dict[str, Any]
 Encoder = Callable[[Problem, Results], list[bytes]]
 
-# Enough to settle the rounding to float64 of all but about one value in 10^4, which is then refined alone.
-FLOAT_DIGITS = 21
 CSV_PARTS = ("decimal", "grade", "lower", "upper")
 # Spreadsheets hold 32,767 characters in a cell.
 _CELL_CHARACTERS = 30_000
@@ -55,16 +54,14 @@ def table_format(path: Path, dtype: str | None) -> tuple[Encoder, str | None]:
     return encode_json if suffix == ".json" else encode_csv, dtype
 
 
-def value_columns(problem: Problem, results: Results, digits: int) -> dict[str, Column]:
-    finish(leaves(results), digits, problem.exact)
-    return columns(results, lambda entry: isinstance(entry, Value))
-
-
-def rendered(problem: Problem, column: Column, digits: int, render: Callable[[list[Value]], T]) -> list[T]:
-    """`render` of each batch of a column's values."""
-    if isinstance(column.entries, Pointwise):
-        return in_batches(column.entries, digits, problem.exact, render)
-    return [render(column.entries)]
+def rendered(problem: Problem, column: Column, render: Callable[[Value], T]) -> Iterator[T]:
+    """`render` of each of a column's values, once it has the problem's digits."""
+    digits, exact = problem.digits, problem.exact
+    if not isinstance(column.entries, Pointwise):
+        return map(render, finish(column.entries, digits, exact))
+    return itertools.chain(
+        *in_batches(column.entries, digits, exact, lambda values: list(map(render, values)))
+    )
 
 
 def json_entry(value: Value, digits: int, dtype: str | None) -> dict[str, str]:
@@ -88,7 +85,7 @@ def encode_json(problem: Problem, results: Results) -> list[bytes]:
             for position, batch in enumerate(batches):
                 yield (gap if position else "[\n" + inner).encode()
                 yield batch
-            yield f"\n{indent}]".encode() if batches else b"[]"
+            yield f"\n{indent}]".encode()
         elif isinstance(tree, dict | list | tuple) and tree:
             opening, closing = "{}" if isinstance(tree, dict) else "[]"
             for position, key in enumerate(tree):
@@ -111,43 +108,21 @@ def _finite_or_text(points: list[Any]) -> list[Any]:
     return [_finite_or_text(x) if isinstance(x, list) else x if math.isfinite(x) else repr(x) for x in points]
 
 
-def float_arrays(problem: Problem, results: Results) -> dict[str, Any]:
-    """One correctly rounded array for each quantity, with `points` and the coefficients' indices."""
-    import numpy as np
-
-    from exactsig.reference.floats import FLOAT_TYPES
-
-    dtype = problem.dtype or "float64"
-    storage = FLOAT_TYPES[dtype].storage
-
-    def floats(values: list[Value]) -> Any:
-        return np.array([value.to_float(dtype) for value in values], dtype=storage)
-
-    arrays = {}
-    if (points := problem.points) is not None:
-        entries = points.entries if points.dtype else points.floats(dtype)
-        arrays["points"] = np.array(entries, dtype=FLOAT_TYPES[points.dtype or dtype].storage)
-    for name, column in value_columns(problem, results, FLOAT_DIGITS).items():
-        batches = rendered(problem, column, FLOAT_DIGITS, floats)
-        arrays[name] = np.concatenate([floats([]), *batches]).reshape(column.shape)
-        if column.indices is not None:
-            fits = max(map(abs, column.indices)) < 2**63
-            arrays[f"{name}:indices"] = np.array(column.indices, dtype="int64" if fits else "str")
-    return arrays
-
-
 def encode_npz(problem: Problem, results: Results) -> list[bytes]:
     import numpy as np
 
-    header = _header_text(problem)
+    from exactsig.reference.tables.rounding import float_arrays
+
+    header = _header_text(problem, results)
     buffer = io.BytesIO()
     np.savez(buffer, **float_arrays(problem, results), **{HEADER: np.array(header)})
     return [buffer.getvalue()]
 
 
-def _header_text(problem: Problem) -> str:
+def _header_text(problem: Problem, results: Results) -> str:
     note_rounded_points(problem)
-    return "{" + ", ".join(header_members(problem)) + "}"
+    shapes = {name: column.shape for name, column in value_columns(results).items()}
+    return "{" + ", ".join([*header_members(problem), f'"shapes": {json.dumps(shapes)}']) + "}"
 
 
 def note_rounded_points(problem: Problem) -> None:
@@ -161,22 +136,13 @@ def note_rounded_points(problem: Problem) -> None:
 
 def encode_csv(problem: Problem, results: Results) -> list[bytes]:
     """One column for each quantity. No cell but the header's holds text from the problem."""
-    digits, dtype = FLOAT_DIGITS if problem.dtype else problem.digits, problem.dtype
-    parts = [""] if dtype else ["", *(f":{part}" for part in CSV_PARTS[1:])]
-
-    def cells(value: Value) -> str:
-        if dtype:
-            return repr(float(value.to_float(dtype)))
-        members = value.to_json(digits)
-        return ",".join([members[part] for part in CSV_PARTS])
-
-    header = _header_text(problem)
+    parts = [""] if problem.dtype else ["", *(f":{part}" for part in CSV_PARTS[1:])]
+    header = _header_text(problem, results)
     groups = [] if problem.points is None else _point_groups(problem.points)
-    for name, column in value_columns(problem, results, digits).items():
+    for name, column in value_columns(results).items():
         if column.indices is not None:
             groups.append(([f"{name}:indices"], list(map(str, column.indices))))
-        batches = rendered(problem, column, digits, lambda values: list(map(cells, values)))
-        entries = [cell for batch in batches for cell in batch]
+        entries = _cells(problem, column)
         width = column.shape[1] if len(column.shape) == 2 else 1
         for j in range(width):
             place = f"[{j}]" if len(column.shape) == 2 else ""
@@ -185,6 +151,15 @@ def encode_csv(problem: Problem, results: Results) -> list[bytes]:
     cuts = (header[i : i + _CELL_CHARACTERS] for i in range(0, len(header), _CELL_CHARACTERS))
     groups.append(([HEADER], ['"|' + cut.replace('"', '""') + '|"' for cut in cuts]))
     return list(_csv_lines(groups))
+
+
+def _cells(problem: Problem, column: Column) -> list[str]:
+    if problem.dtype:
+        from exactsig.reference.tables.rounding import rounded_column
+
+        return list(map(repr, rounded_column(problem, column).tolist()))
+    digits, parts = problem.digits, operator.itemgetter(*CSV_PARTS)
+    return list(rendered(problem, column, lambda value: ",".join(parts(value.to_json(digits)))))
 
 
 def _point_groups(points: Points) -> list[tuple[list[str], list[str]]]:
