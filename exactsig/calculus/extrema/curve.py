@@ -33,7 +33,7 @@ class Curve(ABC):
     guard_bits: int = 24
     """The bits that `tubes` is expected to lose."""
     isolated: Sequence[tuple[Value, Value]] = ()
-    """The pairs (x, value) where the value is neither of the one-sided limits."""
+    """Pairs (x, value) that the tubes may miss: values at jumps, and limits at singular points."""
 
     def hull(self) -> tuple[fmpq, fmpq]:
         """A window that holds the domain, at the working precision."""
@@ -44,8 +44,11 @@ class Curve(ABC):
         )
 
     @abstractmethod
-    def tubes(self, lower: fmpq, upper: fmpq) -> Iterable[Tube]:
-        """Tubes at the working precision that cover the window's part of the domain, and stay in the domain."""
+    def tubes(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> Iterable[Tube]:
+        """Tubes at the working precision that cover just the window's part of the domain, in any order.
+
+        They are for integrals if `in_mean`, and otherwise for the supremum.
+        """
 
     def is_short(self, lower: fmpq, upper: fmpq) -> bool:
         """Whether the window is better covered by tubes than halved."""

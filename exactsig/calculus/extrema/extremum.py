@@ -77,11 +77,11 @@ def _exact_maximum(search: Search) -> tuple[Value, list[Value]] | None:
 def _locations(search: Search, value: Value, digits: int) -> list[Value]:
     curve = search.curve
     value.refine(digits)
-    corners = [curve.corner(*window) for window in search.windows]
+    corners = search.corners()
     if any(corner is None for corner in corners):
         # A smooth maximum fixes its place to half as many digits as its height.
         search.advance(2 * bits_for(digits) + _SPARE_BITS)
-        corners = [curve.corner(*window) for window in search.windows]
+        corners = search.corners()
     return [
         _inside(curve, Value(lower), Value(upper)) if corner is None else corner
         for corner, (lower, upper) in zip(corners, search.windows, strict=True)

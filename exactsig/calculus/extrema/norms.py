@@ -54,7 +54,7 @@ def _windows(curve: Curve) -> list[tuple[fmpq, fmpq]]:
 
 def _integrate(curve: Curve, integral: Callable[[Tube], arb]) -> arb:
     def part(window: tuple[fmpq, fmpq]) -> arb:
-        return sum(map(integral, curve.tubes(*window)), arb(0))
+        return sum(map(integral, curve.tubes(*window, in_mean=True)), arb(0))
 
     return sum(spread(part, _windows(curve), "integrating"), arb(0))
 

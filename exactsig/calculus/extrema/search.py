@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from exactsig.calculus.extrema.arcs import Arc, Peak
 from exactsig.calculus.extrema.curve import Curve, Tube
 from exactsig.errors import LimitError, Undecided
-from exactsig.numbers import precision, rational_ends, working_bits
+from exactsig.numbers import Value, precision, rational_ends, working_bits
 from exactsig.progress import report
 
 Window = tuple[fmpq, fmpq]
@@ -39,6 +39,11 @@ class Search:
         with precision(self.bits + self.curve.guard_bits):
             ball = self.lower.union(self.upper)
             return ball.nonnegative_part() if len(self.signs) == 2 else ball
+
+    def corners(self) -> list[Value | None]:
+        """For each window, the one point of it that can hold the supremum, if that is proved."""
+        with precision(self.bits + self.curve.guard_bits):
+            return [self.curve.corner(*window) for window in self.windows]
 
     def advance(self, bits: int = _FIRST_BITS) -> None:
         while self.bits < bits:

@@ -7,7 +7,6 @@ For S, D(u, s) = Σ φ(s - k) (σ(u - k) - [s < u]). For F, it is a tail of the 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
@@ -32,7 +31,10 @@ def rate_constant(kernel: Kernel | str, operator: str = "S") -> Value:
     """
     found = kernels.kernel(kernel)
     found.require(operator, truncated=True)
-    return _series_constant(found) if operator in "SG" else _average_constant(found)
+    compute = _series_constant if operator in "SG" else _average_constant
+    if compute.__name__ not in found.derived:
+        found.derived[compute.__name__] = compute(found)
+    return Value(found.derived[compute.__name__])
 
 
 def rounded_up(ball: arb) -> Value:
@@ -41,7 +43,6 @@ def rounded_up(ball: arb) -> Value:
         return Value(rational_ends(ball.upper())[1])
 
 
-@lru_cache(maxsize=64)
 def _series_constant(kernel: Kernel) -> Value:
     if isinstance(kernel, Fejer):
         raise InputError("Fejér's kernel has no such constant: its error is of the order of log(w)/w")
@@ -56,7 +57,6 @@ def _series_constant(kernel: Kernel) -> Value:
         return rounded_up(Profile(kernel).series_constant())
 
 
-@lru_cache(maxsize=64)
 def _average_constant(kernel: Kernel) -> Value:
     # C is the maximum over u of Σ ψ(u - k) A(u - k), where A(t) = ∫ |s - t| φ(s) ds = mean - t + 2 ∫^t σ.
     if isinstance(kernel, AnalyticKernel):
@@ -102,7 +102,7 @@ class _MeanDistance(Curve):
     def is_short(self, lower: fmpq, upper: fmpq) -> bool:
         return bool(2 * (upper - lower) < self.kernel.strip.ball())
 
-    def tubes(self, lower: fmpq, upper: fmpq) -> list[Tube]:
+    def tubes(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> list[Tube]:
         kernel, bits = self.kernel, working_bits()
         left, right = arb(lower).max(self.start.ball()), arb(upper).min(self.stop.ball())
         center = ((left + right) / 2).mid()

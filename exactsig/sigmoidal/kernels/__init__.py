@@ -4,8 +4,10 @@ from exactsig.sigmoidal.kernels.analytic import AnalyticKernel
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, integer_hull
 from exactsig.sigmoidal.kernels.bspline import BSpline
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
+from exactsig.sigmoidal.kernels.custom import custom_kernel
 from exactsig.sigmoidal.kernels.decay import Decay
 from exactsig.sigmoidal.kernels.fejer import Fejer
+from exactsig.sigmoidal.kernels.formula_kernel import FormulaKernel
 from exactsig.sigmoidal.kernels.gompertz import Gompertz
 from exactsig.sigmoidal.kernels.logistic import Logistic, Tanh
 from exactsig.sigmoidal.kernels.names import kernel
@@ -19,6 +21,7 @@ __all__ = [
     "Decay",
     "Fejer",
     "Finding",
+    "FormulaKernel",
     "Gompertz",
     "Kernel",
     "Logistic",
@@ -26,6 +29,7 @@ __all__ = [
     "SplineScaling",
     "Tanh",
     "Transform",
+    "custom_kernel",
     "integer_hull",
     "kernel",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from math import factorial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import number
-from exactsig.numbers import Grade, Value, working_bits
+from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.sigmoidal.kernels import conditions
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 MAX_DERIVATIVE = 500
 MAX_MOMENT = 1000
 MAX_KERNEL_TERMS = 100_000
+# A sum whose terms decay like a power stops here, and counts the rest as error.
+_SLOW_TERMS = 1000
 
 
 class Transform(NamedTuple):
@@ -38,7 +41,7 @@ class Kernel(ABC):
     """
 
     name: str
-    """The text that `kernel` reads back."""
+    """What identifies the kernel. `kernel` reads back the names of the built-in ones."""
     decay: Decay
     support: tuple[fmpq, fmpq] | None = None
     """The ends of the support, if it is compact."""
@@ -58,6 +61,11 @@ class Kernel(ABC):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """What other modules have worked out for this kernel."""
+        return {}
 
     # Values
 
@@ -224,12 +232,13 @@ class Kernel(ABC):
     def _bivariate(self, x: Value, y: Value, mixed: bool) -> Value:
         if abs(x - y) > Value(MAX_KERNEL_TERMS):
             raise LimitError(f"x and y may differ by at most {MAX_KERNEL_TERMS}")
-        return from_balls(lambda s, t: self._bivariate_ball(s, t, mixed), x, y)
+        value = from_balls(lambda s, t: self._bivariate_ball(s, t, mixed), x, y)
+        return value if self.decay.exponential else frozen(value)
 
     def _bivariate_ball(self, x: arb, y: arb, mixed: bool) -> arb:
         # Both factors decay, so half the reach is enough.
         left, right = self.reach(working_bits() // 2 + 4)
-        margin = min(max(-left, right), MAX_KERNEL_TERMS // 10) + 2
+        margin = min(max(-left, right), MAX_KERNEL_TERMS if self.decay.exponential else _SLOW_TERMS) + 2
         lowest, highest = integer_hull(x.union(y))
         first = self.psi_ball if mixed else self.phi_ball
         terms = (first(x - k) * self.phi_ball(y - k) for k in range(lowest - margin, highest + margin + 1))
@@ -246,6 +255,13 @@ def from_balls(enclose: Callable[..., arb], *inputs: Value) -> Value:
         lambda: enclose(*(value.ball() for value in inputs)),
         Grade.ESTIMATED if estimated else Grade.CERTIFIED,
     )
+
+
+def frozen(value: Value) -> Value:
+    """One enclosure of a value whose error no precision would reduce."""
+    with precision(128):
+        ball = value.ball()
+    return Value.computed(lambda: ball, value.grade, reach=0)
 
 
 def integer_hull(t: arb) -> tuple[int, int]:

@@ -65,10 +65,9 @@ def require(name: str, check: Callable[[Condition], Finding], operator: str, tru
     """Refuse the kernel called `name` unless it meets the operator's conditions."""
     if operator not in _NEEDS:
         raise InputError(f"operator must be S, G, F or N, not {operator!r}")
+    # What is neither proved nor refuted stands among the kernel's assumptions.
     finding, advice = all_of(_NEEDS[operator], check), ""
-    if finding.holds and operator == "G" and not truncated:
+    if finding.holds is not False and operator == "G" and not truncated:
         finding, advice = all_of([Condition.COMPACT], check), ". Give N to get G_{N,w}"
-    if finding.holds is None:
-        raise Undecided(f"kernel {name} may not suit the operator {operator}: {finding.reason}")
-    if not finding.holds:
+    if finding.holds is False:
         raise InputError(f"kernel {name} does not suit the operator {operator}: {finding.reason}{advice}")

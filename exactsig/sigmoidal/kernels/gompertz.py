@@ -27,7 +27,7 @@ class Gompertz(AnalyticKernel):
         self.alpha, self.beta = number(alpha), number(beta)
         if self.alpha.sign() != 1 or self.beta.sign() != 1:
             raise InputError("alpha and beta of a Gompertz kernel must be positive")
-        self.name = f"gompertz({constant(self.alpha)}, {constant(self.beta)})"
+        self.name = f"gompertz({self.alpha}, {self.beta})"
         self.strip = PI / (Value(2) * self.beta)
         # φ = beta u exp(-u) with u = alpha exp(-beta t), and u exp(-u) <= min(u, 1/u).
         larger = self.alpha if self.alpha.compare(Value(1)) == 1 else Value(1) / self.alpha

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from typing import Any
 
 from exactsig.errors import InputError
 from exactsig.formulas import number
 from exactsig.sigmoidal.kernels.base import Kernel
 from exactsig.sigmoidal.kernels.bspline import BSpline
+from exactsig.sigmoidal.kernels.custom import custom_kernel, known_keys
 from exactsig.sigmoidal.kernels.fejer import Fejer
 from exactsig.sigmoidal.kernels.gompertz import Gompertz
 from exactsig.sigmoidal.kernels.logistic import Logistic, Tanh
@@ -35,14 +37,18 @@ _KERNELS: dict[str, tuple[str, int, Callable[..., Kernel]]] = {
 }
 
 
-def kernel(source: str | Kernel) -> Kernel:
+def kernel(source: str | Mapping[str, Any] | Kernel) -> Kernel:
     """The kernel that a text names. Letter case, hyphens and underscores in the name don't matter.
+
+    A mapping holds the arguments of `custom_kernel`.
 
     >>> kernel("B-Spline(4)")
     kernel('bspline(4)')
     """
     if isinstance(source, Kernel):
         return source
+    if isinstance(source, Mapping):
+        return custom_kernel(**known_keys("kernel", source, ("phi", "sigma", "support", "decay")))
     if not isinstance(source, str):
         raise InputError(
             f"kernel must be a Kernel or a name such as 'bspline(4)', not {type(source).__name__}"

@@ -1,0 +1,93 @@
+"""Users' own kernels."""
+
+import mpmath
+import pytest
+from flint import arb, fmpq
+
+from exactsig.errors import InputError, Undecided
+from exactsig.numbers import precision
+from exactsig.sigmoidal.kernels import BSpline, Logistic, PiecewiseKernel, custom_kernel, kernel
+
+
+def test_a_piecewise_polynomial_is_exact():
+    hat = custom_kernel("max(1 - abs(x), 0)")
+    assert isinstance(hat, PiecewiseKernel)
+    assert (hat.knots, hat.phi_pieces, hat.assumptions) == (BSpline(2).knots, BSpline(2).phi_pieces, ())
+    smoothstep = kernel({"sigma": "3*x**2 - 2*x**3", "support": [0, 1]})
+    assert smoothstep.moment(2).rational == fmpq(3, 10)
+    with pytest.raises(InputError, match="partition of unity"):
+        smoothstep.require("S")
+
+
+def test_a_sign_change_is_found():
+    k = custom_kernel("3/8*(3 - 5*x**2)", support=(-1, 1))
+    assert "negative near" in k.membership()["Phi"].reason
+    with pytest.raises(InputError, match="φ >= 0"):
+        custom_kernel("(3/2 - x**2)*exp(-x**2)/sqrt(pi)").require("N")
+
+
+@pytest.mark.parametrize("given", [{"sigma": "1/(1 + exp(-x))"}, {"phi": "exp(-x)/(1 + exp(-x))**2"}])
+def test_a_formula_agrees_with_the_built_in_kernel(given):
+    ours, known = kernel(given), Logistic()
+    assert ours.membership()["T"].holds
+    assert len(ours.assumptions) == 1
+    for ask in (
+        lambda k: k.sigma("1/3"),
+        lambda k: k.complement(900),
+        lambda k: k.psi(-40),
+        lambda k: k.phi(2, 3),
+        lambda k: k.moment(2),
+        lambda k: k.fourier(1).real,
+        lambda k: k.k_phi_psi(0, "1/2"),
+    ):
+        assert ask(ours).digits(15) == ask(known).digits(15)
+    with precision(100):
+        for t in (arb(-500), arb(-3), arb(0.5), arb(7), arb(500)):
+            assert abs(ours.sigma_ball(t) - known.sigma_ball(t)) < 1e-25
+            assert not ours.phi_ball(t) > ours.decay.at(abs(t))
+
+
+def test_a_gaussian_tail_keeps_its_digits():
+    with mpmath.workdps(40):
+        found = custom_kernel("exp(-x**2)/sqrt(pi)").complement(100).to_mpmath(30)
+        assert abs(found / (mpmath.erfc(100) / 2) - 1) < 1e-29
+
+
+def test_a_kink_takes_the_derivative_from_the_right():
+    assert custom_kernel("exp(-abs(x))/2").phi(0, 1).rational == fmpq(-1, 2)
+
+
+def test_what_is_not_proved_is_listed():
+    window = custom_kernel("cos(pi*x/2)**2", support=(-1, 1))
+    window.require("G")
+    assert window.membership()["Phi"].holds is None
+    assert any("partition" in assumption for assumption in window.assumptions)
+    algebraic = custom_kernel(sigma="1/2 + x/(2*sqrt(1 + x**2))", decay=(2, 3))
+    assert "|φ(x)| <=" in algebraic.assumptions[0]
+
+
+def test_a_decay_bound_that_can_be_proved_is_no_assumption():
+    cauchy = custom_kernel(sigma="1/2 + atan(x)/pi", decay=(1, 2))
+    assert not any("|φ(x)|" in assumption for assumption in cauchy.assumptions)
+    assert cauchy.membership()["Phi"].holds is False
+
+
+@pytest.mark.parametrize(
+    ("given", "error", "message"),
+    [
+        ({}, InputError, "exactly one"),
+        ({"ph": "x"}, InputError, "Did you mean phi"),
+        ({"phi": "exp(-x**2)"}, InputError, "integral 1, not 1.77"),
+        ({"phi": "1", "support": [0, 2]}, InputError, "integral 1, not 2"),
+        ({"phi": "1", "support": [1, 0]}, InputError, "support"),
+        ({"sigma": "erf(x)"}, InputError, "from 0 to 1"),
+        ({"sigma": "1/4 + x", "support": [0, 1]}, InputError, "continuously"),
+        ({"phi": "exp(-abs(x))/2", "decay": [1, 5]}, InputError, "decay bound fails"),
+        ({"phi": "exp(-abs(x))/2", "decay": [1, 1]}, InputError, "power above 1"),
+        ({"phi": "1/(1 + abs(x))"}, Undecided, "no decay bound"),
+        ({"phi": mpmath.exp}, InputError, "callable"),
+    ],
+)
+def test_bad_kernels_are_refused(given, error, message):
+    with pytest.raises(error, match=message):
+        kernel(given)
