@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq
 
 from exactsig.errors import InputError, LimitError, Undecided
-from exactsig.formulas import Formula, NumberLike, constant, number, select, variable
+from exactsig.formulas import Formula, NumberLike, constant, select, variable
 from exactsig.numbers import Value
+from exactsig.relu.columns import Column, is_list, listed, named_scalar
+from exactsig.relu.columns import Scalar as Scalar
+from exactsig.relu.columns import scalar as scalar
 
 MAX_PARAMETERS = 10**7
-
-Scalar: TypeAlias = fmpq | Value
-"""A number that is a bare `fmpq` whenever it is rational, which is what inner loops need."""
 
 Affine: TypeAlias = tuple[Scalar, ...]
 """The map a[0] x1 + ... + a[n - 1] xn + a[n]."""
@@ -34,16 +36,6 @@ class HalfSpaceSum(NamedTuple):
 
     background: Affine
     terms: tuple[Term, ...]
-
-
-def scalar(source: NumberLike) -> Scalar:
-    """Any spelling of a number, as a `Scalar`."""
-    if type(source) is int:
-        return fmpq(source)
-    if isinstance(source, fmpq):
-        return source
-    value = number(source)
-    return value if value.rational is None else value.rational
 
 
 def as_value(entry: Scalar) -> Value:
@@ -73,6 +65,29 @@ def _balanced_sum(formulas: Sequence[Formula]) -> Formula:
     return _balanced_sum(formulas[:half]) + _balanced_sum(formulas[half:]) if half else formulas[0]
 
 
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Neurons gain * relu(weights . x + bias). The rows of weights follow one another."""
+
+    inputs: int
+    weights: Column
+    biases: Column
+    gains: Column
+
+    @classmethod
+    def of(cls, inputs: int, activations: Sequence[Affine], gains: Iterable[Scalar]) -> Layer:
+        weights = Column(entry for activation in activations for entry in activation[:-1])
+        return cls(inputs, weights, Column(activation[-1] for activation in activations), Column(gains))
+
+    @cached_property
+    def activations(self) -> tuple[Affine, ...]:
+        return tuple(zip(*[iter(self.weights.scalars)] * self.inputs, self.biases.scalars, strict=True))
+
+    def terms(self) -> tuple[Term, ...]:
+        neurons = zip(self.activations, self.gains.scalars, strict=True)
+        return tuple(Term(u, tuple([scalar(gain * entry) for entry in u])) for u, gain in neurons)
+
+
 class Response(ABC):
     """A function that is affine between finitely many hyperplanes: whatever has a risk."""
 
@@ -86,8 +101,8 @@ class Response(ABC):
 
     def __call__(self, *point: NumberLike | Iterable[NumberLike]) -> Value:
         """The value at a point, given as one sequence or coordinate by coordinate."""
-        listed = point[0] if len(point) == 1 and _is_list(point[0]) else point
-        coordinates = _scalars(listed, "point", self.inputs, "input")
+        given = point[0] if len(point) == 1 and is_list(point[0]) else point
+        coordinates = Column.read(listed(given, "point", self.inputs, "input"), "point").scalars
         background, terms = self.half_space_sum()
         parts = [affine_at(background, coordinates), *(self._term_at(t, coordinates) for t in terms)]
         rational = sum((part for part in parts if isinstance(part, fmpq)), fmpq())
@@ -137,41 +152,42 @@ class Network(Response):
         skip: NumberLike | Iterable[NumberLike] | None = None,
         offset: NumberLike = 0,
     ) -> None:
-        rows = _listed(weights, "weights")
-        slopes = None if skip is None else _listed(skip, "skip") if _is_list(skip) else [skip]
-        self._flat_weights = bool(rows) and not _is_list(rows[0])
-        self._flat_skip = skip is not None and not _is_list(skip)
-        inputs = 1 if self._flat_weights else len(rows[0] if rows else [0] if slopes is None else slopes)
+        rows = listed(weights, "weights")
+        slopes = None if skip is None else listed(skip, "skip") if is_list(skip) else [skip]
+        self._flat_weights = bool(rows) and not is_list(rows[0])
+        self._flat_skip = skip is not None and not is_list(skip)
+        inputs = 1 if self._flat_weights else len(listed(rows[0] if rows else slopes or [0], "weights[0]"))
         if inputs == 0:
             raise InputError("weights: a network needs at least one input")
         if len(rows) * (inputs + 2) > MAX_PARAMETERS:
             raise LimitError(f"weights: a network may have at most {MAX_PARAMETERS:,} parameters")
-        constants = _scalars(biases, "biases", len(rows), "neuron")
-        self.activations: tuple[Affine, ...]
-        """weights[j].x + biases[j] for each neuron."""
-        if self._flat_weights:
-            self.activations = tuple(
-                zip(_scalars(rows, "weights", len(rows), "neuron"), constants, strict=True)
-            )
-        else:
-            self.activations = tuple(
-                (*_scalars(row, f"weights[{j}]", inputs, "input"), constants[j]) for j, row in enumerate(rows)
-            )
-        self.gains = _scalars(outputs, "outputs", len(rows), "neuron")
-        """`outputs`, as scalars."""
-        self.background: Affine = (
-            *_scalars([0] * inputs if slopes is None else slopes, "skip", inputs, "input"),
-            _named_scalar(offset, "offset"),
+        self.layer = Layer(
+            inputs,
+            Column.read(rows, "weights") if self._flat_weights else _read_rows(rows, inputs),
+            Column.read(listed(biases, "biases", len(rows), "neuron"), "biases"),
+            Column.read(listed(outputs, "outputs", len(rows), "neuron"), "outputs"),
         )
+        slopes = [0] * inputs if slopes is None else listed(slopes, "skip", inputs, "input")
+        self.background: Affine = (*Column.read(slopes, "skip").scalars, named_scalar(offset, "offset"))
         """skip.x + offset."""
 
     @property
     def inputs(self) -> int:
-        return len(self.background) - 1
+        return self.layer.inputs
 
     @property
     def neurons(self) -> int:
-        return len(self.gains)
+        return len(self.layer.gains)
+
+    @property
+    def activations(self) -> tuple[Affine, ...]:
+        """weights[j].x + biases[j] for each neuron."""
+        return self.layer.activations
+
+    @property
+    def gains(self) -> tuple[Scalar, ...]:
+        """`outputs`, as scalars."""
+        return self.layer.gains.scalars
 
     @cached_property
     def weights(self) -> tuple[tuple[Value, ...], ...]:
@@ -199,11 +215,7 @@ class Network(Response):
 
     @cached_property
     def _half_space_sum(self) -> HalfSpaceSum:
-        terms = (
-            Term(activation, tuple([gain * entry for entry in activation]))
-            for activation, gain in zip(self.activations, self.gains, strict=True)
-        )
-        return HalfSpaceSum(self.background, tuple(terms))
+        return HalfSpaceSum(self.background, self.layer.terms())
 
     def _term_at(self, term: Term, point: Sequence[Scalar]) -> Scalar:
         try:
@@ -252,35 +264,7 @@ def _affine_sympy(affine: Affine) -> Any:
     return affine_formula(affine).to_sympy()
 
 
-def _is_list(source: Any) -> bool:
-    if isinstance(source, str | bytes | Mapping):
-        return False
-    return isinstance(source, Iterable) and getattr(source, "ndim", 1) > 0
-
-
-def _listed(source: Any, field: str) -> list[Any]:
-    if not _is_list(source):
-        raise InputError(f"{field}: expected a list, not {source!r}")
-    # tolist() turns every NumPy float into a Python float without rounding.
-    listing: Callable[[], list[Any]] | None = getattr(source, "tolist", None)
-    return listing() if listing else list(source)
-
-
-def _named_scalar(source: Any, field: str) -> Scalar:
-    if _is_list(source):
-        raise InputError(f"{field}: expected a number, not a list")
-    try:
-        return scalar(source)
-    except InputError as error:
-        raise type(error)(f"{field}: {error}") from None
-
-
-def _scalars(source: Any, field: str, length: int, unit: str) -> tuple[Scalar, ...]:
-    entries = _listed(source, field)
-    if len(entries) != length:
-        raise InputError(f"{field}: expected {length} entries, one for each {unit}, but got {len(entries)}")
-    try:
-        return tuple(map(scalar, entries))
-    except (InputError, TypeError):
-        # Read again, this time naming the entry at fault.
-        return tuple(_named_scalar(entry, f"{field}[{i}]") for i, entry in enumerate(entries))
+def _read_rows(rows: list[Any], inputs: int) -> Column:
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {inputs}:
+        rows = [listed(row, f"weights[{j}]", inputs, "input") for j, row in enumerate(rows)]
+    return Column.read(list(chain.from_iterable(rows)), "weights", inputs)

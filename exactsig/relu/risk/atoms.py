@@ -1,6 +1,5 @@
 """Responses at many points, and the risk on a finite weighted point set."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from math import lcm
@@ -26,12 +25,12 @@ def outputs_at(response: Response, points: Sequence[Point]) -> list[Value]:
     """The same as calling the response at each point, but in bulk where all is rational."""
     residual = response if isinstance(response, Residual) else Residual.of(response)
     rows: list[list[Any]] = [[x.rational for x in point] for point in points]
-    if residual.jumps or not residual.gains or not residual.is_rational or any(None in row for row in rows):
+    if residual.jumps or not residual.size or not residual.is_rational or any(None in row for row in rows):
         return [response(point) for point in points]
     if residual.inputs == 1:
         line = Polyline(residual)
-        segments = (bisect_left(line.points, x) for (x,) in rows)
-        return [Value(line.slopes[i] * x + line.levels[i]) for i, (x,) in zip(segments, rows, strict=True)]
+        segments = ((x, line.segment_at(x)) for (x,) in rows)
+        return [Value((x * line.slopes[i] + line.levels[i]) / line.denominator) for x, i in segments]
     gains, denominator = fmpq_mat([list(residual.gains)]).numer_denom()
     factors, outputs = gains.entries(), []
     for row, (heights, scale) in zip(rows, _heights(residual, rows), strict=True):

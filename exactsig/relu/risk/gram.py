@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mpoly
 from exactsig.formulas import ZERO, FormulaLike
 from exactsig.geometry import Measure, Polytope, cleared
 from exactsig.numbers import Value
-from exactsig.relu.network import Network, Response, Scalar
+from exactsig.relu.network import Layer, Network, Response, Scalar
 from exactsig.relu.risk.api import posed, scaled, total_moments, total_risk
 from exactsig.relu.risk.residual import Residual
 from exactsig.relu.risk.sums import Adder, Job, Total, summed
@@ -57,7 +57,11 @@ def normal_equations(
     def row(background: tuple[Scalar, ...], *activations: tuple[Scalar, ...]) -> list[Value]:
         gains = (zero,) * network.neurons + (fmpq(1),) * len(activations)
         return against(
-            replace(bare, residual=Residual(background, network.activations + activations, gains)), fmpq(1, 2)
+            replace(
+                bare,
+                residual=Residual(background, Layer.of(size - 1, network.activations + activations, gains)),
+            ),
+            fmpq(1, 2),
         )
 
     affine = [row(tuple(fmpq(int(i == k)) for k in range(size))) for i in range(size)]
@@ -70,7 +74,7 @@ def normal_equations(
 
 def _neuron_block(task: Task, whole: Measure) -> list[list[Value]] | None:
     """All the pair integrals in one pass, where the measure is polynomial on polytopes."""
-    parts, count = whole.polynomial_parts(), len(task.residual)
+    parts, count = whole.polynomial_parts(), task.residual.size
     if parts is None or whole.dimension == 1 or not task.residual.is_rational or not count:
         return None
     jobs = [job for polytope, density in parts for job in _pair_jobs(task, polytope, density)]

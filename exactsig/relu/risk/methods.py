@@ -14,7 +14,7 @@ from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.relu.risk.atoms import Atoms
 from exactsig.relu.risk.gaussian import GaussianIntegrals
 from exactsig.relu.risk.general import Cellwise, Expanded
-from exactsig.relu.risk.polyline import Polyline, denominators_exceed
+from exactsig.relu.risk.polyline import Polyline, multiple_exceeds
 from exactsig.relu.risk.sweep import EXACT_DENOMINATOR_BITS, Sweep
 from exactsig.relu.risk.task import Method, Moments, Task
 
@@ -50,7 +50,7 @@ def _on_regions(task: Task, measure: Measure) -> list[Method]:
         and task.loss.steepness is not None
     )
     if not residual.is_rational:
-        is_small = measure.dimension == 1 and len(residual) <= _CLOSED_FORM_NEURONS
+        is_small = measure.dimension == 1 and residual.size <= _CLOSED_FORM_NEURONS
         return [
             Rounded(task, measure)
             if can_round and not is_small and measure.bounds()
@@ -61,7 +61,7 @@ def _on_regions(task: Task, measure: Measure) -> list[Method]:
     intervals = measure.intervals()
     if intervals is not None and (profile is None or profile.is_piecewise_polynomial):
         polyline = Polyline(residual)
-        if can_round and measure.bounds() and _has_long_slopes(polyline):
+        if can_round and (bounds := measure.bounds()) and _has_long_slopes(polyline, bounds[0]):
             return [Rounded(task, measure)]
         with suppress(Undecided):
             return [Sweep(task, polyline, interval) for interval in intervals]
@@ -76,10 +76,10 @@ def _on_regions(task: Task, measure: Measure) -> list[Method]:
     return [Cellwise(task, measure)]
 
 
-def _has_long_slopes(polyline: Polyline) -> bool:
+def _has_long_slopes(polyline: Polyline, bounds: tuple[Value, Value]) -> bool:
     """Whether the exact slopes would fill the memory, for a result that is too long to keep anyway."""
-    return denominators_exceed(polyline.points, EXACT_DENOMINATOR_BITS) and denominators_exceed(
-        polyline.changes, _LONG_SLOPE_BITS
+    return multiple_exceeds(polyline.term_denominators, _LONG_SLOPE_BITS) and multiple_exceeds(
+        polyline.point_denominators(*polyline.segments(*bounds)), EXACT_DENOMINATOR_BITS
     )
 
 

@@ -1,99 +1,126 @@
-"""A rational response with one input, as its breakpoints in order and the lines between them."""
+"""A rational response with one input, as its breakpoints in order and the lines between them, in integers."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate
-from operator import mul, sub
+from itertools import accumulate, compress
+from math import gcd, lcm
+from operator import floordiv, mul, ne
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz
 
-from exactsig.numbers import Value, exact_sum
+from exactsig.numbers import Value
+from exactsig.relu.columns import Ratios
 from exactsig.relu.risk.residual import Residual
 
 
 class Polyline:
-    """Segment i lies between points[i - 1] and points[i], and there the response is slopes[i] x + levels[i]."""
+    """Segment i lies between points i - 1 and i. There the response is (slopes[i] x + levels[i]) / denominator."""
 
     def __init__(self, residual: Residual) -> None:
-        neurons: list[Any] = list(zip(residual.activations, residual.gains, strict=True))
-        jumps: list[Any] = list(residual.jumps)
-        # Far to the left, the neurons with negative weights are the active ones.
-        early = [(w, b, gain) for (w, b), gain in neurons if (w.p or -b.p) < 0]
-        self._start = [
-            [*(gain * w for w, _, gain in early), residual.background[0]],
-            [*(gain * b for _, b, gain in early), residual.background[1]],
+        layer: Any = residual.layer
+        weights, biases, gains = layer.weights.ratios, layer.biases.ratios, layer.gains.ratios
+        # The background is a term whose boundary is the constant 1.
+        extra: list[Any] = [*residual.jumps, ((fmpq(0), fmpq(1)), residual.background)]
+        self._slopes = _extended(_product(gains, weights), [piece[0] for _, piece in extra])
+        self._levels = _extended(_product(gains, biases), [piece[1] for _, piece in extra])
+        weights, biases = (
+            _extended(own, [u[i] for u, _ in extra]) for i, own in enumerate((weights, biases))
+        )
+        # Each term's boundary as rate * x + offset.
+        self._rates, self._offsets = (
+            list(map(mul, weights[0], biases[1])),
+            list(map(mul, biases[0], weights[1])),
+        )
+        # Distinct fractions with these denominators differ by more than 2**-shift, so the floors order them.
+        self._shift = shift = 2 * max(max(self._rates), -min(self._rates)).bit_length()
+        self._keys = [
+            rate and (-offset << shift) // rate
+            for rate, offset in zip(self._rates, self._offsets, strict=True)
         ]
-        for (w, b), piece in jumps:
-            if (w.p or -b.p) < 0:
-                self._start[0].append(piece[0])
-                self._start[1].append(piece[1])
-        breaks = [-b / w for (w, b), _ in neurons if w]
-        changes = [gain * abs(w) for (w, _), gain in neurons if w]
-        steps = [(-b / w, [a if w > 0 else -a for a in piece]) for (w, b), piece in jumps if w]
-        self.points, self.places = _ranked([*breaks, *(point for point, _ in steps)])
-        """`places` has the index of each sloping neuron's breakpoint."""
-        merged: list[Any] = [None] * len(self.points)
-        for place, change in zip(self.places, [*changes, *(piece[0] for _, piece in steps)], strict=True):
-            merged[place] = change if merged[place] is None else merged[place] + change
-        self.changes: list[fmpq] = merged
-        """By how much the slope grows at each point."""
-        self.jumps: dict[int, fmpq] = {}
-        for place, (point, (slope, level)) in zip(self.places[len(breaks) :], steps, strict=True):
-            self.jumps[place] = self.jumps.get(place, fmpq()) + slope * point + level
+        self._order = sorted(compress(range(len(self._rates)), self._rates), key=self._keys.__getitem__)
+        ordered = list(map(self._keys.__getitem__, self._order))
+        self._is_last = [*map(ne, ordered, ordered[1:]), True]
+        self._distinct, self._owners = (
+            list(compress(entries, self._is_last)) for entries in (ordered, self._order)
+        )
+        self.count = len(self._distinct)
+        steps = range(len(layer.gains), len(self._rates))
+        self.jumps = sorted({self.place(term) for term in steps if self._rates[term]})
+
+    def place(self, term: int) -> int:
+        """The index of a sloping neuron's breakpoint."""
+        return bisect_left(self._distinct, self._keys[term])
+
+    def point(self, index: int) -> fmpq:
+        return fmpq(-self._offsets[self._owners[index]], self._rates[self._owners[index]])
+
+    def points(self, first: int, last: int) -> Ratios:
+        """A run of breakpoints. Here a denominator may be negative."""
+        owners = self._owners[first:last]
+        return [-self._offsets[term] for term in owners], list(map(self._rates.__getitem__, owners))
+
+    def point_denominators(self, first: int, last: int) -> Iterable[int]:
+        tops, bottoms = self.points(first, last)
+        return map(floordiv, bottoms, map(gcd, tops, bottoms))
 
     @cached_property
-    def slopes(self) -> list[fmpq]:
-        return list(accumulate(self.changes, initial=exact_sum(self._start[0])))
+    def term_denominators(self) -> Collection[int]:
+        return {*self._slopes[1], *self._levels[1]}
 
     @cached_property
-    def levels(self) -> list[fmpq]:
-        drops = list(map(mul, self.changes, self.points))
-        for place, jump in self.jumps.items():
-            drops[place] -= jump
-        return list(accumulate(drops, sub, initial=exact_sum(self._start[1])))
+    def denominator(self) -> int:
+        return lcm(*self.term_denominators)
+
+    @cached_property
+    def slopes(self) -> list[int]:
+        return self._swept(self._slopes)
+
+    @cached_property
+    def levels(self) -> list[int]:
+        return self._swept(self._levels)
+
+    def _swept(self, terms: Ratios) -> list[int]:
+        factors = {bottom: self.denominator // bottom for bottom in self.term_denominators}
+        scaled, rates = list(map(mul, terms[0], map(factors.__getitem__, terms[1]))), self._rates
+        # Far to the left, the terms with negative rates are the active ones.
+        start = sum(
+            [a for a, rate, offset in zip(scaled, rates, self._offsets, strict=True) if (rate or -offset) < 0]
+        )
+        changes = [scaled[term] if rates[term] > 0 else -scaled[term] for term in self._order]
+        return list(compress(accumulate(changes, initial=start), [True, *self._is_last]))
 
     def line(self, segment: int) -> fmpq_poly:
-        return fmpq_poly([self.levels[segment], self.slopes[segment]])
+        return fmpq_poly([self.levels[segment], self.slopes[segment]], self.denominator)
+
+    def segment_at(self, x: fmpq) -> int:
+        """The index of a segment that holds x, perhaps as an end."""
+        key = (int(x.p) << self._shift) // int(x.q)
+        index = bisect_left(self._distinct, key)
+        return index + (index < self.count and self._distinct[index] == key and self.point(index) < x)
 
     def segments(self, left: Value, right: Value) -> tuple[int, int]:
         """The first and last segment that the open interval meets."""
-        return _locate(bisect_right, self.points, left), _locate(bisect_left, self.points, right)
+        return self._locate(bisect_right, left), self._locate(bisect_left, right)
+
+    def _locate(self, search: Any, end: Value) -> int:
+        key: Any = self.point if end.rational is not None else lambda index: Value(self.point(index))
+        return search(range(self.count), end if end.rational is None else end.rational, key=key)  # type: ignore[no-any-return]
 
 
-def _locate(search: Any, points: list[fmpq], end: Value) -> int:
-    place: int = search(points, end, key=Value) if end.rational is None else search(points, end.rational)
-    return place
+def _product(first: Ratios, second: Ratios) -> Ratios:
+    return list(map(mul, first[0], second[0])), list(map(mul, first[1], second[1]))
 
 
-def _ranked(points: Sequence[fmpq]) -> tuple[list[fmpq], list[int]]:
-    """The distinct points in order, and each point's place among them."""
-    keys: list[Any] = approximations(points)
-    distinct = dict(zip(keys, points, strict=True))
-    if len(distinct) < len(points) and list(map(distinct.__getitem__, keys)) != points:
-        keys = list(zip(keys, points, strict=True))
-        distinct = dict(zip(keys, points, strict=True))
-    order = sorted(distinct)
-    places = dict(zip(order, range(len(order)), strict=True))
-    return list(map(distinct.__getitem__, order)), list(map(places.__getitem__, keys))
+def _extended(ratios: Ratios, more: Sequence[fmpq]) -> Ratios:
+    return [*ratios[0], *(int(entry.p) for entry in more)], [*ratios[1], *(int(entry.q) for entry in more)]
 
 
-def approximations(numbers: Sequence[fmpq]) -> list[float]:
-    """The nearest floats, so never in the wrong order. Huge numbers become infinite."""
-    try:
-        return list(map(float, numbers))
-    except OverflowError:
-        return [float(x) if abs(x) < 2**1023 else float("inf" if x > 0 else "-inf") for x in numbers]
-
-
-def denominators_exceed(numbers: Sequence[fmpq], bits: int) -> bool:
-    """Whether the least common denominator has more than this many bits."""
-    if sum(map(fmpq.height_bits, numbers)) <= bits:
+def multiple_exceeds(numbers: Iterable[int], bits: int) -> bool:
+    """Whether the least common multiple has more than this many bits."""
+    distinct = list(set(numbers))
+    if sum(map(int.bit_length, distinct)) <= bits:
         return False
-    common = fmpz(1)
-    for number in numbers:
-        common = common.lcm(number.q)
-        if common.bit_length() > bits:
-            return True
-    return False
+    batches = (lcm(*distinct[start : start + 32]) for start in range(0, len(distinct), 32))
+    return any(common.bit_length() > bits for common in accumulate(map(fmpz, batches), fmpz.lcm))

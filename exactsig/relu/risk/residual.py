@@ -1,6 +1,5 @@
 """A response less its target, with the terms sorted into kinks and jumps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -8,7 +7,17 @@ from itertools import chain
 from flint import arb, fmpq
 
 from exactsig.numbers import Grade, Value, rational_ends
-from exactsig.relu.network import Affine, HalfSpaceSum, Network, Response, Scalar, Term, as_value, scalar
+from exactsig.relu.network import (
+    Affine,
+    HalfSpaceSum,
+    Layer,
+    Network,
+    Response,
+    Scalar,
+    Term,
+    as_value,
+    scalar,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,60 +25,74 @@ class Residual(Response):
     """background + the sum of gain * relu(activation) + the jumps. A network's neurons keep their places."""
 
     background: Affine
-    activations: tuple[Affine, ...]
-    gains: tuple[Scalar, ...]
+    layer: Layer
     jumps: tuple[Term, ...] = ()
 
     @staticmethod
     def of(response: Response) -> "Residual":
         if isinstance(response, Network):
-            return Residual(response.background, response.activations, response.gains)
+            return Residual(response.background, response.layer)
         background, terms = response.half_space_sum()
         terms = tuple(Term(*(tuple(map(scalar, affine)) for affine in term)) for term in terms)
         gains = list(map(_gain, terms))
+        kinks = [term.boundary for term, gain in zip(terms, gains, strict=True) if gain is not None]
         return Residual(
             tuple(map(scalar, background)),
-            tuple(term.boundary for term, gain in zip(terms, gains, strict=True) if gain is not None),
-            tuple(gain for gain in gains if gain is not None),
+            Layer.of(response.inputs, kinks, (gain for gain in gains if gain is not None)),
             tuple(term for term, gain in zip(terms, gains, strict=True) if gain is None),
         )
 
     def __sub__(self, other: "Residual") -> "Residual":
+        mine, theirs = self.layer, other.layer
+        columns = (
+            mine.weights.joined(theirs.weights),
+            mine.biases.joined(theirs.biases),
+            mine.gains.joined(-theirs.gains),
+        )
         return Residual(
             tuple(scalar(a - b) for a, b in zip(self.background, other.background, strict=True)),
-            self.activations + other.activations,
-            self.gains + tuple(-gain for gain in other.gains),
+            Layer(self.inputs, *columns),
             self.jumps + tuple(Term(boundary, tuple(-a for a in piece)) for boundary, piece in other.jumps),
         )
 
     @property
     def inputs(self) -> int:
-        return len(self.background) - 1
+        return self.layer.inputs
 
-    def __len__(self) -> int:
-        return len(self.gains) + len(self.jumps)
+    @property
+    def activations(self) -> tuple[Affine, ...]:
+        return self.layer.activations
+
+    @property
+    def gains(self) -> tuple[Scalar, ...]:
+        return self.layer.gains.scalars
+
+    @property
+    def size(self) -> int:
+        return len(self.layer.gains) + len(self.jumps)
 
     def half_space_sum(self) -> HalfSpaceSum:
         return self._terms
 
     @cached_property
     def _terms(self) -> HalfSpaceSum:
-        kinks = (
-            Term(u, tuple([gain * a for a in u]))
-            for u, gain in zip(self.activations, self.gains, strict=True)
-        )
-        return HalfSpaceSum(self.background, (*kinks, *self.jumps))
-
-    def scalars(self) -> Iterator[Scalar]:
-        return chain(self.background, self.gains, *self.activations, *chain(*self.jumps))
+        return HalfSpaceSum(self.background, self.layer.terms() + self.jumps)
 
     @cached_property
+    def _irrationals(self) -> list[Value]:
+        columns = self.layer.weights, self.layer.biases, self.layer.gains
+        entries = chain(
+            self.background, *chain(*self.jumps), *(c.scalars for c in columns if c.ratios is None)
+        )
+        return [entry for entry in entries if isinstance(entry, Value)]
+
+    @property
     def is_rational(self) -> bool:
-        return Value not in set(map(type, self.scalars()))
+        return not self._irrationals
 
     @property
     def grade(self) -> Grade:
-        return Grade.weakest(entry.grade for entry in self.scalars() if isinstance(entry, Value))
+        return Grade.weakest(entry.grade for entry in self._irrationals)
 
     def rounded(self, reach: arb) -> tuple["Residual", arb]:
         """The kinks with dyadic data at the working precision, and the largest change where |x_i| <= reach."""
@@ -82,7 +105,7 @@ class Residual(Response):
             error += drift * (size + shift) + abs(arb(factor)) * shift
             activations.append(near)
             gains.append(factor)
-        return Residual(background, tuple(activations), tuple(gains)), error
+        return Residual(background, Layer.of(self.inputs, activations, gains)), error
 
 
 def _gain(term: Term) -> Scalar | None:

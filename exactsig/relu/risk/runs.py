@@ -4,15 +4,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from flint import arb, arb_poly, fmpq
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.calculus import Function, between
 from exactsig.errors import Undecided
 from exactsig.formulas import Formula, as_polynomial, derivative, enclose, evaluate, from_polynomial, nodes
 from exactsig.numbers import Value, precision, real_roots
-from exactsig.relu.risk.polyline import Polyline, approximations
+from exactsig.relu.risk.polyline import Polyline
 
 _SCREENING_BITS = 128
 
@@ -30,8 +30,8 @@ class Run(NamedTuple):
 
 def continuous_runs(polyline: Polyline, left: Value, right: Value) -> Iterator[Run]:
     first, last = polyline.segments(left, right)
-    for place in sorted(place for place in polyline.jumps if first <= place < last):
-        point = Value(polyline.points[place])
+    for place in polyline.jumps[bisect_left(polyline.jumps, first) : bisect_left(polyline.jumps, last)]:
+        point = Value(polyline.point(place))
         yield Run(left, point, first, place)
         left, first = point, place + 1
     yield Run(left, right, first, last)
@@ -62,13 +62,9 @@ class Bands:
             yield from self._between_roots(run)
         else:
             middle = (run.first + run.last) // 2
-            point = Value(self.polyline.points[middle])
+            point = Value(self.polyline.point(middle))
             yield from self._parts(Run(run.left, point, run.first, middle))
             yield from self._parts(Run(point, run.right, middle + 1, run.last))
-
-    @cached_property
-    def _rough_slopes(self) -> list[float]:
-        return approximations(self.polyline.slopes)
 
     @cached_property
     def _derivatives(self) -> list[Formula | arb_poly]:
@@ -80,55 +76,42 @@ class Bands:
         function = self._derivatives[order]
         return enclose(function, {"x": x}) if isinstance(function, Formula) else function(x)  # type: ignore[return-value]
 
+    def _residual(self, x: arb, segment: int) -> arb:
+        line = self.polyline
+        return (x * line.slopes[segment] + line.levels[segment]) / line.denominator - self._target(0, x)
+
     def _common_band(self, run: Run) -> int | None:
-        low, high, slopes, levels = (
-            run.left.ball(),
-            run.right.ball(),
-            self.polyline.slopes,
-            self.polyline.levels,
-        )
+        low, high = run.left.ball(), run.right.ball()
         span, width = low.union(high), high - low
-        start = low * slopes[run.first] + levels[run.first] - self._target(0, low)
-        end = high * slopes[run.last] + levels[run.last] - self._target(0, high)
+        start, end = self._residual(low, run.first), self._residual(high, run.last)
         if run.first == run.last:
             # The error of linear interpolation is f''/2 times the product of the distances to the ends.
-            reach = start.union(end) + (self._target(2, span) * width * width / 8).union(0)
+            reach = start.union(end) + (self._target(2, span) * width * width / 8).union(arb(0))
         else:
-            rough = self._rough_slopes[run.first : run.last + 1]
-            rates = (
-                arb(min(rough)).union(max(rough)) * arb(1, 2.0**-50)
-                + arb(0, 2.0**-1000)
-                - self._target(1, span)
+            slopes = self.polyline.slopes[run.first : run.last + 1]
+            rates = arb(min(slopes)).union(arb(max(slopes))) / self.polyline.denominator - self._target(
+                1, span
             )
             change = rates * width / 2
             reach = start.union(start + change).union(end.union(end - change))
         band = sum(reach > threshold for threshold in self.thresholds)
-        return (
-            band
-            if reach.is_finite() and all(reach < threshold for threshold in self.thresholds[band:])
-            else None
-        )
+        is_clear = reach.is_finite() and all(reach < threshold for threshold in self.thresholds[band:])
+        return band if is_clear else None
 
     def _between_roots(self, run: Run) -> Iterator[Run]:
-        line, roots = self.polyline.line(run.first), list[Value]()
-        for threshold in self.thresholds:
-            if self.polynomial is None:
-                found = Function(from_polynomial(line - threshold) - self.target, run.left, run.right).zeros()
-            else:
-                found = real_roots(line - threshold - self.polynomial)
-            roots += [root for root in found if run.left < root < run.right]
+        line = self.polyline.line(run.first)
+        roots = [root for threshold in self.thresholds for root in self._roots(line - threshold, run)]
         for left, right in pairwise([run.left, *sorted(roots), run.right]):
-            x = (
-                between(left, right)
-                if left.rational is None or right.rational is None
-                else (left.rational + right.rational) / 2
-            )
-            if self.polynomial is None:
-                residual, levels = (
-                    line(x) - evaluate(self.target, {"x": x}),
-                    list(map(Value, self.thresholds)),
-                )
-            else:
-                residual, levels = line(x) - self.polynomial(x), self.thresholds  # type: ignore[assignment]
-            band = bisect_left(levels, residual)
-            yield Run(left, right, run.first, run.last, band, band != bisect_right(levels, residual))
+            low, high = left.rational, right.rational
+            x = between(left, right) if low is None or high is None else (low + high) / 2
+            target = evaluate(self.target, {"x": x}) if self.polynomial is None else self.polynomial(x)
+            residual: Any = line(x) - target
+            band = bisect_left(self.thresholds, residual)
+            yield Run(left, right, run.first, run.last, band, band != bisect_right(self.thresholds, residual))
+
+    def _roots(self, line: fmpq_poly, run: Run) -> list[Value]:
+        if self.polynomial is None:
+            found = Function(from_polynomial(line) - self.target, run.left, run.right).zeros()
+        else:
+            found = real_roots(line - self.polynomial)
+        return [root for root in found if run.left < root < run.right]

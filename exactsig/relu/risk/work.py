@@ -56,7 +56,7 @@ def check_polytope(
 
 
 def check_gaussian(task: Task) -> None:
-    planes, dimension = len(task.residual), task.residual.inputs
+    planes, dimension = task.residual.size, task.residual.inputs
     check(task, planes**2 * (50 + dimension // 4) + planes * dimension**2)
 
 
