@@ -67,12 +67,13 @@ def induction(term: Any, over: tuple[Any, Any, Any], closed_form: Any, start: in
         raise InputError(f"the assumptions on {n} exclude some integers from {start} on")
     added = [first - j for j in range(1, below + 1)] + [last + j for j in range(1, above + 1)]
     base = sympy.Add(*(term.subs(index, k) for k in range(low, high + 1)))
-    step = closed_form + sympy.Add(*(term.subs(index, k) for k in added))
+    parts = [closed_form, *(term.subs(index, k) for k in added)]
+    divisors = dict.fromkeys(power.base for part in parts for power in sympy.ordered(_reciprocals(part)))
     return follows(
         f"the sum of {_brief(term)} for {index} from {first} to {last} is {_brief(closed_form)}",
         identity(base, closed_form.subs(n, start), f"it holds for {n} = {start}"),
-        identity(step, closed_form.subs(n, n + 1), f"it passes from {n} to {n} + 1"),
-        *(_never_zero(power.base, n, start) for power in _reciprocals(step) if power.base.has(n)),
+        identity(sympy.Add(*parts), closed_form.subs(n, n + 1), f"it passes from {n} to {n} + 1"),
+        *(_never_zero(divisor, n, start) for divisor in divisors if divisor.has(n)),
     )
 
 

@@ -8,7 +8,7 @@ import sympy
 from sympy import oo
 
 from proofs.identities import exact_expression, identity
-from proofs.proof import Proof, Verdict, follows, undecided
+from proofs.proof import Proof, Verdict, all_of, undecided
 
 LIMIT_LAWS = "the limit laws, and the limits of the elementary functions at infinity"
 
@@ -57,7 +57,7 @@ def limit(expression: Any, variable: Any, equals: Any, given: Ends | None = None
         verdict = Verdict.PROVED if found == equals else Verdict.REFUTED
         witness = None if found == equals else {"limit": found}
         return Proof(verdict=verdict, says=says, method="limit laws", witness=witness, trusts=(LIMIT_LAWS,))
-    return replace(follows(says, identity(found, equals), by=LIMIT_LAWS), method="limit laws")
+    return replace(all_of([identity(found, equals)], says), method="limit laws", trusts=(LIMIT_LAWS,))
 
 
 def _limit(expression: Any, n: Any, given: Ends) -> Any:

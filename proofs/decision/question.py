@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 from exactsig.errors import InputError, Undecided
@@ -55,7 +57,7 @@ Finding = Holds | Fails | Undefined
 
 def read_question(statement: Any, hypothesis: Formula, box: Box) -> Question:
     """The statement, counted as true wherever `hypothesis` is 0."""
-    margin, allowed = _comparison(statement, list(box)) or (_indicator(statement, list(box)), POSITIVE)
+    margin, allowed = _margin(statement, list(box))
     harmless = ONE if 1 in allowed else ZERO
     return Question(select(hypothesis, harmless, harmless, margin), allowed, box)
 
@@ -75,6 +77,13 @@ def names_in(statements: Iterable[Any]) -> list[str]:
     return sorted(names | {symbol.name for symbol in symbols_in(statements)})
 
 
+def require_ranges(statements: Iterable[Any], ranges: Mapping[str, Any]) -> None:
+    if missing := [name for name in names_in(statements) if name not in ranges]:
+        raise InputError(
+            f"{missing[0]!r} is not a known constant and has no range, such as {missing[0]}=(0, 1)"
+        )
+
+
 def symbols_in(statements: Iterable[Any]) -> list[Any]:
     """The SymPy symbols of the statements."""
     symbols = {symbol for statement in statements for symbol in getattr(statement, "free_symbols", ())}
@@ -92,34 +101,33 @@ def assumed_signs(symbols: Iterable[Any]) -> list[str]:
     return found
 
 
-def _comparison(statement: Any, names: Sequence[str]) -> tuple[Formula, Signs] | None:
-    """The margin and its allowed signs, or None if the statement joins several comparisons."""
+def _margin(statement: Any, names: Sequence[str]) -> tuple[Formula, Signs]:
     if isinstance(statement, bool):
         raise InputError(f"the statement is Python's {statement}; write it as text, or use sympy.Eq")
     if not isinstance(statement, str) and not hasattr(statement, "free_symbols"):
         raise InputError(f"a statement is text or a SymPy relation, not {type(statement).__name__}")
+    connective = type(statement).__name__
+    if connective in ("Implies", "Equivalent", "Xor", "ITE"):
+        return _margin(statement.to_nnf(simplify=False), names)
+    if connective in ("And", "Or", "Not"):
+        parts = [_indicator(part, names) for part in statement.args]
+        if connective == "Or":
+            return reduce(lambda rest, part: select(part, rest, rest, ONE), parts[::-1]), POSITIVE
+        return _conjunction(parts) if connective == "And" else 1 - parts[0], POSITIVE
     try:
         difference, operator = relation(statement, names)
-    except InputError as error:
-        is_compound = "single equation" in str(error)
-        if is_compound:
-            return None
+    except InputError:
+        # The formula language joins comparisons only inside a Piecewise, which the text must not close.
+        depths = accumulate((sign == "(") - (sign == ")") for sign in str(statement))
+        if connective in ("str", "BooleanTrue", "BooleanFalse") and min(depths, default=0) >= 0:
+            with suppress(InputError):
+                return formula(f"Piecewise((1, ({statement})), (0, True))", names), POSITIVE
         raise
     return -difference, _ALLOWED[operator]
 
 
 def _indicator(statement: Any, names: Sequence[str]) -> Formula:
-    connective = type(statement).__name__
-    if connective in ("Implies", "Equivalent", "Xor", "ITE"):
-        return _indicator(statement.to_nnf(simplify=False), names)
-    if connective in ("And", "Or", "Not"):
-        parts = [_indicator(part, names) for part in statement.args]
-        if connective == "Or":
-            return reduce(lambda rest, part: select(part, rest, rest, ONE), parts[::-1])
-        return _conjunction(parts) if connective == "And" else select(parts[0], ONE, ONE, ZERO)
-    if (comparison := _comparison(statement, names)) is None:
-        return formula(f"Piecewise((1, {statement}), (0, True))", names)
-    margin, allowed = comparison
+    margin, allowed = _margin(statement, names)
     return select(margin, *(int(sign in allowed) for sign in (-1, 0, 1)))
 
 

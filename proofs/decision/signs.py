@@ -28,12 +28,11 @@ from proofs.decision.expansion import factored
 from proofs.decision.points import rough_sign_at, sign_at, substituted, vanishes
 from proofs.decision.question import ANY, NEGATIVE, NULL, POSITIVE, Signs
 
-# One attempt gives up after this many formulas, or this many derivatives in a row.
-_MAX_FORMULAS = 400
+# One attempt gives up after formulas with this many nodes in all, or after this many derivatives in a row.
+MAX_WORK = 8000
 _MAX_ORDER = 40
 # Derivatives that may be taken of a formula that vanishes at no corner, where splitting would do instead.
 _PATIENCE = 2
-_MAX_NODES = 3000
 _SAMPLES = (fmpq(3, 97), fmpq(95, 101))
 
 _POSITIVE_FUNCTIONS = ("exp", "cosh", "sech")
@@ -46,6 +45,7 @@ class SignAnalysis:
     def __init__(self) -> None:
         self._known: dict[tuple[object, ...], Signs | None] = {}
         self._order = 0
+        self.work = 0
 
     def signs(self, formula: Formula, box: Box, patience: int = _PATIENCE) -> Signs | None:
         """The signs that the formula may take in the box's relative interior; None if it may be undefined."""
@@ -56,7 +56,8 @@ class SignAnalysis:
         box = {name: side for name, side in box.items() if name in reduced.variables}
         key = (reduced, *box.values())
         if key not in self._known:
-            if len(self._known) > _MAX_FORMULAS:
+            self.work += len(nodes(reduced))
+            if self.work > MAX_WORK:
                 return None
             self._known[key] = None
             self._known[key] = self._analyse(reduced, box, patience)
@@ -66,7 +67,7 @@ class SignAnalysis:
         if not box and (sign := sign_at(formula, {})) is not None:
             return frozenset({sign})
         rough = rough_signs(formula, box)
-        if not box or (rough is not None and len(rough) == 1) or len(nodes(formula)) > _MAX_NODES:
+        if not box or (rough is not None and len(rough) == 1):
             return rough
         formula = resolved(rewrite(formula, _without_sinc), box)
         rule = self._by_cases if breaks(formula) else self._unbranched
@@ -163,7 +164,7 @@ class SignAnalysis:
         roots = [corner for corner in corners(box) if not rough_sign_at(formula, corner)]
         if not roots and all(side.is_bounded for side in box.values()):
             patience -= 1
-        if patience < 0 or self._order >= _MAX_ORDER:
+        if patience < 0 or self._order >= _MAX_ORDER or self.work > MAX_WORK:
             return ANY
         if len(box) > 1 and (sign := curvature_sign(formula, box, roots)):
             return frozenset({sign})

@@ -19,6 +19,7 @@ from proofs.decision.question import (
     read_box,
     read_hypotheses,
     read_question,
+    require_ranges,
     symbols_in,
 )
 from proofs.decision.subdivision import Subdivision
@@ -49,11 +50,7 @@ def decide(
     {'x': pi/2}
     """
     hypotheses = _listed(given)
-    if missing := [name for name in names_in([statement, *hypotheses]) if name not in ranges]:
-        try:
-            read_question(statement, read_hypotheses(hypotheses, list(ranges)), read_box(ranges))
-        except InputError as error:
-            raise type(error)(f"{error} (a variable needs a range, as in {missing[0]}=(0, 1))") from error
+    require_ranges([statement, *hypotheses], ranges)
     proof = _decide(statement, hypotheses, ranges, seconds)
     scope = " and ".join(f"{name} in [{lower}, {upper}]" for name, (lower, upper) in ranges.items())
     return proof.saying(f"{proof.says}, for {scope}") if scope else proof
@@ -92,11 +89,7 @@ def _decide(statement: Any, given: list[Any], ranges: Mapping[str, Any], seconds
     match _answer(question, seconds):
         case Fails(method, point):
             witness = _witness(point)
-            if not all(
-                point[symbol.name].rational is not None and point[symbol.name].rational.q == 1
-                for symbol in symbols
-                if symbol.is_integer
-            ):
+            if any(symbol.is_integer and not _is_integer(point[symbol.name]) for symbol in symbols):
                 return undecided(says, f"it is false at {describe(witness)}, but integers were assumed")
             return Proof(
                 verdict=Verdict.REFUTED, says=says, method=method, witness=witness or {"false": says}
@@ -155,6 +148,10 @@ def _solver(question: Question) -> "Solver":
     from proofs.decision.solver import Solver
 
     return Solver(question)
+
+
+def _is_integer(value: Value) -> bool:
+    return value.rational is not None and value.rational.q == 1
 
 
 def _witness(point: Point) -> dict[str, Any]:

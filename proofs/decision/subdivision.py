@@ -27,7 +27,7 @@ from proofs.decision.enclosures import breaks, partial, resolved, rough_signs
 from proofs.decision.landmarks import guesses, landmarks, watched
 from proofs.decision.points import is_undefined_at, rough_sign_at, sign_at
 from proofs.decision.question import NULL, POSITIVE, Fails, Finding, Holds, Question, Undefined
-from proofs.decision.signs import SignAnalysis
+from proofs.decision.signs import MAX_WORK, SignAnalysis
 from proofs.decision.valleys import is_nonnegative
 
 METHOD = "certified subdivision"
@@ -38,6 +38,7 @@ _MAX_CALCULUS_VARIABLES = 6
 # Calculus and guessing are dear. After this many tries each gets one box in so many.
 _FREE_TRIES = 60
 _BOXES_PER_TRY = 12
+_COST_OF_GIVING_UP = 10
 # Once the statement is known to be undefined somewhere, this many more boxes are searched for a witness.
 _BOXES_AFTER_UNDEFINED = 800
 
@@ -165,13 +166,14 @@ class Subdivision:
             return False
         for corner in corners(box):
             self._test(margin, corner)
-        if free > _MAX_CALCULUS_VARIABLES:
+        if free > _MAX_CALCULUS_VARIABLES or self._undefined_at is not None:
             return False
         analysis = SignAnalysis()
         for face in reversed(list(faces(box))):
             signs = analysis.signs(margin, face)
             if not signs or not signs <= self.allowed:
                 self._test(margin, centre(face))
+                self._calculus.left -= _COST_OF_GIVING_UP * min(analysis.work / MAX_WORK, 1)
                 return False
         self._calculus.left += 2
         return True
