@@ -1,0 +1,254 @@
+"""Orders of magnitude: a formula lies in exp(-decay * u) * u**power * ball, for all u from some start on.
+
+Towards a finite point, u = -log|x - point|. Towards infinity, u = |x|. This is coarser than a germ, but it covers
+every formula that grows no faster than exp(c * u).
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
+
+from flint import arb, arb_series, fmpq
+
+from exactsig.calculus.germs import Germ
+from exactsig.formulas import (
+    Formula,
+    call,
+    enclose,
+    exact_coefficients,
+    integer_exponent,
+    outer_slope,
+    select_name,
+    substitute,
+    taylor,
+    variable,
+)
+from exactsig.numbers import Value, ball_sign, integer_power, precision, rational_ends
+
+_ZERO, _ONE = Value(0), Value(1)
+# A function that vanishes faster than every power is recorded with at most this decay.
+_FLAT_DECAY = 64
+
+
+class Envelope(NamedTuple):
+    decay: Value
+    power: Value
+    ball: arb
+
+    def outgrows(self, other: "Envelope") -> int:
+        """1, 0 or -1 as its scale is eventually larger than, equal to or smaller than the other's."""
+        if self.decay != other.decay:
+            return 1 if self.decay < other.decay else -1
+        return (self.power > other.power) - (self.power < other.power)
+
+    def times(self, other: "Envelope") -> "Envelope":
+        return Envelope(self.decay + other.decay, self.power + other.power, self.ball * other.ball)
+
+
+def _bounded(ball: arb) -> Envelope:
+    return Envelope(_ZERO, _ZERO, ball)
+
+
+def _up_to(bound: arb) -> arb:
+    return arb(0).union(bound)
+
+
+def _linear() -> Envelope:
+    return Envelope(_ZERO, _ONE, arb(1))
+
+
+class Envelopes:
+    """The envelopes of formulas for u >= start >= 1. `known` supplies those that need no rule."""
+
+    def __init__(self, start: arb, known: Callable[["Envelopes", Formula], Envelope | None]) -> None:
+        self.start, self._known = start, known
+        self._found: dict[Formula, Envelope | None] = {}
+
+    def of(self, node: Formula) -> Envelope | None:
+        if node not in self._found:
+            found = _bounded(node.payload.ball()) if node.op == "constant" else self._known(self, node)
+            if found is None:
+                found = self._by_rule(node)
+            self._found[node] = found if found is not None and found.ball.is_finite() else None
+        return self._found[node]
+
+    def widened(self, envelope: Envelope, scale: Envelope) -> arb:
+        """The envelope's ball when it is written on a scale that is no smaller than its own."""
+        if envelope.outgrows(scale) == 0:
+            return envelope.ball
+        decay, power = (envelope.decay - scale.decay).ball(), (envelope.power - scale.power).ball()
+        # exp(-decay * u) * u**power peaks at u = power / decay, and falls from there on.
+        peak = self.start.max(power / decay) if envelope.decay != scale.decay else self.start
+        return _up_to(envelope.ball * (power * peak.log() - decay * peak).exp())
+
+    def range(self, envelope: Envelope) -> arb | None:
+        unit = _bounded(arb(1))
+        return None if envelope.outgrows(unit) > 0 else self.widened(envelope, unit)
+
+    def sum(self, terms: list[Envelope]) -> Envelope:
+        terms = [term for term in terms if not term.ball.is_zero()] or [_bounded(arb(0))]
+        largest = reduce(lambda a, b: b if b.outgrows(a) > 0 else a, terms)
+        return largest._replace(ball=sum((self.widened(term, largest) for term in terms), arb(0)))
+
+    def _by_rule(self, node: Formula) -> Envelope | None:
+        if node.op == "select":
+            return self._select(node)
+        if (simpler := _in_simpler_terms(node)) is not None:
+            return self.of(simpler)
+        args = [envelope for arg in node.args if (envelope := self.of(arg)) is not None]
+        if len(args) < len(node.args) or node.op in ("variable", "undefined", "opaque"):
+            return None
+        match node.op:
+            case "add":
+                return self.sum(args)
+            case "mul":
+                return reduce(Envelope.times, args)
+            case "pow":
+                return _power(args[0], node)
+            case "floor":
+                return self.sum([args[0], _bounded(_up_to(arb(-1)))])
+            case "log":
+                return self._logarithm(args[0])
+            case "exp":
+                return self._exponential(args[0])
+        return self._bounded_function(node.op, args[0])
+
+    def _select(self, node: Formula) -> Envelope | None:
+        switch = self.of(node.args[0])
+        if switch is None:
+            return None
+        if (sign := ball_sign(switch.ball)) is not None:
+            return self.of(node.args[2 + sign])
+        if select_name(node) == "abs":
+            return switch._replace(ball=abs(switch.ball).nonnegative_part())
+        branches = [branch for arg in node.args[1:] if (branch := self.of(arg)) is not None]
+        scale = self.sum(branches)
+        balls = [branch.ball if branch.ball.is_zero() else self.widened(branch, scale) for branch in branches]
+        return scale._replace(ball=reduce(arb.union, balls)) if len(branches) == 3 else None
+
+    def _logarithm(self, argument: Envelope) -> Envelope | None:
+        # For u >= 1, log(u) lies between 0 and 4 u**(1/4) / e.
+        log_u = Envelope(_ZERO, Value(fmpq(1, 4)), argument.power.ball() * _up_to(arb(1.5)))
+        terms = [_linear()._replace(ball=-argument.decay.ball()), log_u, _bounded(argument.ball.log())]
+        return self.sum(terms) if argument.ball > 0 else None
+
+    def _exponential(self, argument: Envelope) -> Envelope | None:
+        if (values := self.range(argument)) is not None:
+            return _bounded(values.exp())
+        if argument.outgrows(_linear()) <= 0:
+            slope = rational_ends(self.widened(argument, _linear()))[1]
+        elif argument.ball < 0:
+            # The argument is below -c u, where 1 / c bounds u over its size.
+            ratio = self.widened(_linear(), argument) / -argument.ball.upper()
+            slope = (
+                max(-1 / rational_ends(ratio)[1], fmpq(-_FLAT_DECAY))
+                if ratio.abs_upper() > 2**-99
+                else fmpq(-1)
+            )
+        else:
+            return None
+        return Envelope(Value(-slope), _ZERO, _up_to(arb(1)))
+
+    def _bounded_function(self, name: str, argument: Envelope) -> Envelope | None:
+        values, function = self.range(argument), call(name, variable("x"))
+        if values is None:
+            limit = arb.pi() / 2 if name == "atan" else arb(1)
+            sign = ball_sign(argument.ball)
+            if sign and name in ("atan", "tanh", "erf"):
+                least = argument.ball.abs_lower() / self.widened(_bounded(arb(1)), argument).upper()
+                return _bounded(sign * getattr(least, name)().union(limit))
+            return _bounded(arb(0, limit))
+        if name in ("sin", "atan", "tanh", "erf") and argument.outgrows(_bounded(values)) < 0:
+            # An odd function of something small is that thing times a slope, by the mean value theorem.
+            return argument.times(_bounded(enclose(outer_slope(function), {"x": _up_to(values)})))
+        return _bounded(enclose(function, {"x": values}))
+
+
+def _in_simpler_terms(node: Formula) -> Formula | None:
+    if node.op == "pow" and node.args[1].value is None:
+        return call("exp", node.args[1] * call("log", node.args[0]))
+    if node.op == "tan":
+        return call("sin", node.args[0]) / call("cos", node.args[0])
+    if node.op in ("sinh", "cosh"):
+        return (call("exp", node.args[0]) + call("exp", -node.args[0]) * (1 if node.op == "cosh" else -1)) / 2
+    return None
+
+
+def _power(base: Envelope, node: Formula) -> Envelope | None:
+    exponent: Value = node.args[1].payload
+    if (whole := integer_exponent(node)) is not None:
+        ball = integer_power(base.ball, whole)
+    else:
+        # The formula is real, so its base is not negative, whatever rounding has done to the ball.
+        ball = enclose(variable("x") ** node.args[1], {"x": base.ball.nonnegative_part()})
+    return Envelope(base.decay * exponent, base.power * exponent, ball)
+
+
+def closeness_within(room: fmpq) -> int:
+    """A k >= 2 with 2**-k <= room."""
+    return max(2, int((1 / room).ceil().bit_length()))
+
+
+class Approach:
+    """Envelopes on one side of a finite point, as sharp as germs can make them."""
+
+    def __init__(self, point: Value, side: int) -> None:
+        self.point, self.side = point, side
+        self._germs: dict[Formula, Germ | None] = {}
+
+    def germ(self, formula: Formula) -> Germ | None:
+        if formula not in self._germs:
+            self._germs[formula] = Germ.of(formula, self.point, self.side)
+        return self._germs[formula]
+
+    def within(self, closeness: int) -> Envelopes:
+        """The envelopes for 0 < |x - point| <= 2**-closeness <= 1/4, at the working precision."""
+        return Envelopes((closeness * arb.const_log2()).lower(), self._from_germ)
+
+    def _from_germ(self, envelopes: Envelopes, formula: Formula) -> Envelope | None:
+        if (germ := self.germ(formula)) is None:
+            return None
+        q = germ.ramification
+        reach = arb_series([_up_to((-envelopes.start / q).exp()), 1])
+        balls = [taylor(term.factor, {"t": reach}, 1)[0] * fmpq(-1, q) ** term.logs for term in germ.terms]
+        terms = [
+            Envelope(term.power / q, Value(term.logs), ball)
+            for term, ball in zip(germ.terms, balls, strict=True)
+        ]
+        return envelopes.sum(terms)
+
+    def sign(self, formula: Formula, room: fmpq) -> tuple[int, fmpq] | None:
+        """The formula's strict sign, and a distance from the point, at most `room`, up to which it holds."""
+        least = closeness_within(room)
+        for closeness in (least + 2**k - 1 for k in range(13)):
+            with precision(closeness + 128):
+                envelope = self.within(closeness).of(formula)
+            if envelope is not None and (sign := ball_sign(envelope.ball)):
+                return sign, fmpq(1, 2**closeness)
+        return None
+
+
+class Growth(NamedTuple):
+    """The bound scale * y**power * exp(rate * y)."""
+
+    scale: arb
+    power: fmpq
+    rate: fmpq
+
+
+def growth_bound(formula: Formula, start: fmpq | int, side: int) -> Growth | None:
+    """A bound on |formula| at x = side * y that holds for all y >= start >= 1, wherever the formula is real."""
+
+    def known(_: Envelopes, node: Formula) -> Envelope | None:
+        if node.op == "variable":
+            return _linear()
+        line = exact_coefficients(node.args[0]) if node.op == "exp" else None
+        if line is not None and len(line) == 2:
+            return Envelope(-line[1], _ZERO, line[0].ball().exp())
+        return None
+
+    with precision(128):
+        envelope = Envelopes(arb(start).lower(), known).of(substitute(formula, {"x": side * variable("x")}))
+        if envelope is None:
+            return None
+        return Growth(envelope.ball.abs_upper(), envelope.power.bounds(15)[1], -envelope.decay.bounds(15)[0])

@@ -1,0 +1,150 @@
+"""Covering smooth pieces with panels, the largest contribution first."""
+
+import heapq
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from flint import arb, arb_poly, fmpq
+
+from exactsig.calculus.interpolation import interpolate, noise_level
+from exactsig.calculus.panels import Panel, TaylorPanel, taylor_polynomial
+from exactsig.calculus.pieces import Piece
+from exactsig.calculus.points import depth_bits, gap, hull, is_regular, shown
+from exactsig.calculus.singularities import SingularEnd
+from exactsig.errors import Undecided
+from exactsig.formulas import enclose
+from exactsig.numbers import Grade, Value, magnitude_bits, precision, rational_ends, working_bits
+from exactsig.progress import report
+
+# Intervals looked at for one model.
+MAX_INTERVALS = 300_000
+# Where a sample is taken: off centre, so that an odd function does not look like zero.
+_SAMPLE = fmpq(29, 64)
+
+
+class _Interval(NamedTuple):
+    """[lower, upper], which covers the ball of a piece's own end where `left` or `right` gives one."""
+
+    index: int
+    lower: fmpq
+    upper: fmpq
+    left: arb | None
+    right: arb | None
+
+
+def guard_bits(bits: int) -> int:
+    # A Taylor polynomial's terms may exceed its values by a small power of the tolerance.
+    return 16 + bits // 8
+
+
+def pave(pieces: Sequence[Piece]) -> list[Panel]:
+    """Panels whose errors integrate to about 2**-bits of the integral of |f|, in order."""
+    bits = working_bits()
+    with precision(bits + guard_bits(bits)):
+        return _Paving(pieces, bits).panels()
+
+
+class _Paving:
+    def __init__(self, pieces: Sequence[Piece], bits: int) -> None:
+        self.pieces, self.bits, self.unit = pieces, bits, arb((1, -bits - 4))
+        self.gaps = [gap(piece.left, piece.right) for piece in pieces]
+        self.length = arb(sum((upper - lower for lower, upper in self.gaps), fmpq(0)))
+        # Guesses that only steer the work: the integral of |f|, and the error below which nothing can be gained.
+        self.mass, self.noise = arb(0), arb(0)
+        self.queue: list[tuple[float, int, _Interval, arb]] = []
+        self.ticket = count()
+        self.found: list[tuple[int, fmpq, Panel]] = []
+
+    @property
+    def tolerance(self) -> arb:
+        return (self.mass * self.unit / self.length).max(self.noise).upper()
+
+    def panels(self) -> list[Panel]:
+        for piece, (lower, upper) in zip(self.pieces, self.gaps, strict=True):
+            self._sample(piece, lower, upper)
+            if piece.formula.grade is Grade.ESTIMATED:
+                self.noise = self.noise.max(noise_level(piece.formula, lower, upper))
+        for index in range(len(self.pieces)):
+            self._start(index)
+        for looked_at in count():
+            if not self.queue:
+                break
+            *_, interval, values = heapq.heappop(self.queue)
+            if looked_at > MAX_INTERVALS:
+                raise Undecided(f"the formula varies too fast near x = {shown(Value(interval.lower))}")
+            if looked_at % 256 == 255:
+                report(f"modelling the function: {len(self.found):,} panels")
+            with precision(working_bits() + depth_bits(interval.lower, interval.upper)):
+                self._cover(interval, values)
+        return [panel for *_, panel in sorted(self.found, key=lambda entry: entry[:2])]
+
+    def _sample(self, piece: Piece, lower: fmpq, upper: fmpq) -> arb:
+        value = enclose(piece.formula, {"x": arb(lower + (upper - lower) * _SAMPLE)})
+        if value.is_finite():
+            # Where terms cancel, the sample's own radius is all that this precision can see.
+            size = value.abs_upper().max(value.rad() / self.unit) if piece.is_smooth else value.abs_upper()
+            self.mass = self.mass.max(size * (upper - lower)).upper()
+        return value
+
+    def _start(self, index: int) -> None:
+        piece, (lower, upper) = self.pieces[index], self.gaps[index]
+        with precision(working_bits() + depth_bits(lower, upper)):
+            if piece.polynomial is not None:
+                left, right, center = piece.left.ball(), piece.right.ball(), hull(lower, upper).mid()
+                polynomial = arb_poly(piece.polynomial)(arb_poly([center, 1]))
+                self.found.append((index, lower, TaylorPanel(left, right, center, polynomial, arb(0))))
+                return
+            start, left = self._end(index, piece.left, 1)
+            stop, right = self._end(index, piece.right, -1)
+            self._push(_Interval(index, start, stop, left, right))
+
+    def _end(self, index: int, point: Value, side: int) -> tuple[fmpq, arb | None]:
+        """Where the ordinary panels begin, and the end's ball if that is not the same number."""
+        piece, (lower, upper) = self.pieces[index], self.gaps[index]
+        if piece.is_smooth and not is_regular(piece.formula, point):
+            budget = (self.tolerance * self.length).max(self.unit**4)
+            panel, other = SingularEnd(piece.formula, point, side).panel((upper - lower) / 4, budget)
+            self.found.append((index, lower - 1 if side > 0 else upper + 1, panel))
+            self.mass = self.mass.max(panel.absolute_integral(None, None)).upper()
+            return other, None
+        if point.rational is not None:
+            return point.rational, None
+        return rational_ends(point.ball())[side < 0], point.ball()
+
+    def _push(self, interval: _Interval) -> None:
+        piece, lower, upper = self.pieces[interval.index], interval.lower, interval.upper
+        sample = self._sample(piece, lower, upper)
+        if piece.formula.grade is Grade.ESTIMATED:
+            ends = [
+                enclose(piece.formula, {"x": arb(lower + (upper - lower) * fmpq(k, 97))}) for k in (1, 96)
+            ]
+            values = arb(0, 4 * (abs(sample) + abs(ends[0]) + abs(ends[1])))
+        else:
+            values = enclose(piece.formula, {"x": hull(lower, upper)})
+        size = magnitude_bits(values * (upper - lower)) if values.is_finite() else float("inf")
+        heapq.heappush(self.queue, (-size, -next(self.ticket), interval, values))
+
+    def _cover(self, interval: _Interval, values: arb) -> None:
+        index, lower, upper, left, right = interval
+        formula, ball = self.pieces[index].formula, hull(lower, upper)
+        is_estimated = formula.grade is Grade.ESTIMATED
+        is_sliver = (upper - lower) * 2**20 < self.gaps[index][1] - self.gaps[index][0]
+        # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
+        is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))
+        negligible = values.rad() * (upper - lower) * 2**10 <= self.tolerance * self.length
+        fitted: tuple[arb_poly, arb] | None
+        if is_stuck or (values.is_finite() and negligible and (is_sliver or not is_estimated)):
+            fitted = arb_poly([values.mid()]), values.rad()
+        else:
+            fit = interpolate if is_estimated else taylor_polynomial
+            fitted = fit(formula, ball.mid(), ball.rad(), self.tolerance)
+        if fitted is not None:
+            ends = arb(lower) if left is None else left, arb(upper) if right is None else right
+            self.found.append((index, lower, TaylorPanel(*ends, ball.mid(), *fitted)))
+        elif (upper - lower) * 2 ** (8 * self.bits + 4096) < self.gaps[index][1] - self.gaps[index][0]:
+            raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")
+        else:
+            middle = (lower + upper) / 2
+            self._push(_Interval(index, lower, middle, left, None))
+            self._push(_Interval(index, middle, upper, None, right))
