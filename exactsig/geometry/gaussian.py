@@ -43,13 +43,21 @@ class Gaussian:
         return self == Gaussian.standard(self.dimension)
 
     def expectation(self, polynomial: fmpq_mpoly) -> fmpq:
-        """E p(X) = (exp(L/2) p)(mean), where L = sum of covariance_ij d_i d_j: the heat equation."""
-        total, step = fmpq(0), 0
+        return self._heated(polynomial)(*self.mean)
+
+    def smoothed(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """The polynomial y -> E p(X + y)."""
+        shifted = (y + m for y, m in zip(polynomial.context().gens(), self.mean, strict=True))
+        return self._heated(polynomial).compose(*shifted)
+
+    def _heated(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """E p(X - mean + y) = exp(L/2) p(y), where L = sum of covariance_ij d_i d_j: the heat equation."""
+        total, step = polynomial, 0
         while not polynomial.is_zero():
-            total += polynomial(*self.mean)
             step += 1
             used = [i for i, degree in enumerate(polynomial.degrees()) if degree > 0]
             slopes = {i: polynomial.derivative(i) for i in used}
             terms = (slopes[i].derivative(j) * c for i in used for j in used if (c := self.covariance[i][j]))
             polynomial = sum(terms, polynomial * 0) / (2 * step)
+            total = total + polynomial
         return total

@@ -162,6 +162,8 @@ class Polytope:
         row = halfspace.row
         if len(row) != self.dimension + 1:
             raise InputError(f"a half-space in {len(row) - 1} dimensions can't cut a polytope in {self.dimension}")
+        if self._known_rays is None and halfspace.normal.count(0) == self.dimension - 1:
+            return self._split_box(halfspace)
         heights = [cones.dot(row, ray) for ray, _ in self._rays]
         if min(heights, default=0) >= 0:
             return Polytope(self.dimension), self
@@ -172,6 +174,16 @@ class Polytope:
             Polytope(self.dimension, (*self._rows, tuple(-entry for entry in row)), below),
             Polytope(self.dimension, (*self._rows, row), above),
         )
+
+    def _split_box(self, halfspace: HalfSpace) -> tuple[Polytope, Polytope]:
+        axis, slope = next((i, entry) for i, entry in enumerate(halfspace.normal) if entry)
+        level, (low, high) = fmpq(-halfspace.offset, slope), self.bounds[axis]
+        if low < level < high:
+            before, after = self.bounds[:axis], self.bounds[axis + 1 :]
+            below, above = (Polytope.box([*before, ends, *after]) for ends in ((low, level), (level, high)))
+        else:
+            below, above = (Polytope(self.dimension), self)[:: 1 if level <= low else -1]
+        return (below, above) if slope > 0 else (above, below)
 
     def cut(self, *halfspaces: HalfSpace) -> Polytope:
         """The part inside all the half-spaces."""

@@ -1,0 +1,180 @@
+"""`integrate`: cut the domain at the integrand's kinks, and give each cell to the best method for it."""
+
+from collections.abc import Iterator
+
+from flint import arb, fmpq
+
+from exactsig.errors import InputError, Unsupported
+from exactsig.formulas import Formula, FormulaLike, add, enclose, evaluate, formula, nodes, substitute
+from exactsig.geometry.cells import affine_coefficients, cells
+from exactsig.geometry.domains import DomainLike, measure
+from exactsig.geometry.exact import ball_integral, polynomial_integral
+from exactsig.geometry.expansions import is_zero
+from exactsig.geometry.gaussian import Gaussian
+from exactsig.geometry.measures import PointSet
+from exactsig.geometry.polytopes import HalfSpace, Polytope
+from exactsig.geometry.shapes import Image, Interval, Shape
+from exactsig.geometry.signs import Cell, balls
+from exactsig.geometry.switches import choose, is_smooth, open_nodes
+from exactsig.numbers import Grade, Value, rational_ends
+from exactsig.progress import track
+
+
+def integrate(
+    integrand: FormulaLike,
+    domain: DomainLike,
+    density: FormulaLike = 1,
+    *,
+    exact: bool = False,
+    estimate: bool = False,
+) -> Value:
+    """The integral of integrand times density over the domain.
+
+    `exact` insists on a closed form. `estimate` accepts an unproved value where no certified method applies.
+
+    >>> integrate("abs(x1 - x2)", [[0, 1], [0, 1]])
+    <exact 1/3>
+    >>> integrate("abs(x1*x2 - 1/2)", [[0, 1], [0, 1]]).digits(20)
+    '0.29828679513998632735'
+    """
+    weights = measure(domain, density)
+    root = formula(integrand, weights.variables)
+    total = _Sum(estimate)
+    for part in weights.parts:
+        if isinstance(part, PointSet):
+            pairs = zip(part.points, part.weights, strict=True)
+            total.values += [evaluate(root, dict(zip(weights.variables, x, strict=True))) * w for x, w in pairs]
+        elif isinstance(part, Gaussian):
+            total.add_gaussian(root, part)
+        else:
+            total.add_shape(root, part.density, part.shape)
+    value = total.value()
+    if exact and value.grade is not Grade.EXACT:
+        raise Unsupported("no exact form is known for this integral; without `exact` it is computed to any digits")
+    return value
+
+
+class _Sum:
+    """The values found so far, and the cells that are left for cubature, which share one tolerance."""
+
+    def __init__(self, estimate: bool) -> None:
+        self.estimate = estimate
+        self.values: list[Value] = []
+        self.left: list[tuple[Cell, Formula]] = []
+
+    def value(self) -> Value:
+        if not self.left:
+            return Value.sum(self.values)
+        from exactsig.geometry.cubature import certified_integral
+
+        return Value.sum([*self.values, certified_integral(self.left)])
+
+    def add_gaussian(self, root: Formula, gaussian: Gaussian) -> None:
+        value = polynomial_integral(root, gaussian.dimension, gaussian.expectation)
+        if value is None:
+            from exactsig.geometry.cubature import gaussian_estimate
+
+            self._allow_estimate(root, "only polynomials are integrated against a Gaussian measure")
+            value = gaussian_estimate(root, gaussian)
+        self.values.append(value)
+
+    def add_shape(self, root: Formula, density: Formula, shape: Shape) -> None:
+        if isinstance(shape, Interval):
+            from exactsig.calculus import integrate as integrate_interval
+
+            self.values.append(integrate_interval(root * density, shape.low, shape.high))
+            return
+        for term in _separate_terms(root):
+            weighted = term * density
+            if isinstance(shape, Image):
+                weighted = substitute(weighted, shape.substitution()) * shape.stretch
+            self.add_cell(weighted, Cell.around(shape.source if isinstance(shape, Image) else shape))
+
+    def add_cell(self, root: Formula, whole: Cell) -> None:
+        pieces = [(whole, root)] if is_smooth(root) else list(cells(root, whole))
+        for cell, piece in track(pieces, "Integrating over cells"):
+            if piece.op == "undefined":
+                raise InputError(f"the integrand is undefined on part of the domain: {piece.payload}")
+            value = _closed_form(piece, cell) if is_smooth(piece) else _across_irrational_plane(piece, cell)
+            if value is not None:
+                self.values.append(value)
+            elif (obstacle := _obstacle(piece, cell)) is None:
+                self.left.append((cell, piece))
+            else:
+                from exactsig.geometry.cubature import estimated_integral
+
+                self._allow_estimate(piece, obstacle)
+                self.values.append(estimated_integral(piece, cell))
+
+    def _allow_estimate(self, root: Formula, obstacle: str) -> None:
+        if not self.estimate and root.grade is not Grade.ESTIMATED:
+            raise Unsupported(f"{obstacle}; set estimate = true for a value without proof")
+
+
+def _separate_terms(root: Formula) -> Iterator[Formula]:
+    """The terms of a sum with many kinks: d of them make 2 d cells one by one, but d**n together."""
+    kinked = [term for term in root.args if not is_smooth(term)] if root.op == "add" and root.is_total else []
+    if len(kinked) < 3:
+        yield root
+    else:
+        yield from [*kinked, add(term for term in root.args if is_smooth(term))]
+
+
+def _is_whole_ball(cell: Cell) -> bool:
+    return cell.ball is not None and all(cell.ball.side(facet) > 0 for facet in cell.polytope.facets)
+
+
+def _closed_form(root: Formula, cell: Cell) -> Value | None:
+    if cell.ball is None:
+        return polynomial_integral(root, cell.polytope.dimension, cell.polytope.integral)
+    if root.is_total and is_zero(root):
+        return Value(0)
+    return ball_integral(root, cell.ball) if _is_whole_ball(cell) else None
+
+
+def _obstacle(root: Formula, cell: Cell) -> str | None:
+    """Why certified cubature does not apply, if it does not."""
+    from exactsig.geometry.cubature import MAX_DIMENSION
+
+    dimension = cell.polytope.dimension
+    if any(node.op == "opaque" for node in nodes(root)):
+        return "the integrand is a Python callable"
+    if dimension == 2:
+        return None
+    if not is_smooth(root):
+        return "a kink or jump along a curved surface is certified only in one and two dimensions"
+    if cell.ball is not None and not _is_whole_ball(cell):
+        return "a kink across a ball is certified only in one and two dimensions"
+    if (len(root.variables) if cell.polytope.is_box and cell.ball is None else dimension) > MAX_DIMENSION:
+        return f"an integrand that is not a polynomial is certified in at most {MAX_DIMENSION} variables"
+    return None
+
+
+def _across_irrational_plane(root: Formula, cell: Cell) -> Value | None:
+    """The integral, if all the kinks are flat, by cutting out a thin rational slab around one of them."""
+    dimension = cell.polytope.dimension
+    switches = [node.args[0] for node in open_nodes(root)]
+    rows = [row for switch in switches if (row := affine_coefficients(switch, dimension)) is not None]
+    if cell.ball is not None or not root.is_total or len(rows) < len(switches):
+        return None
+
+    def enclosure() -> arb:
+        below, slab, above = _slab(cell.polytope, rows[0])
+        total = _Sum(estimate=False)
+        for side, sign in ((below, -1), (above, 1)):
+            if side:
+                total.add_cell(choose(root, {switches[0]: sign}), Cell(side))
+        leftover = enclose(root, balls(slab.bounds)) * slab.volume if slab else 0
+        return total.value().ball() + leftover
+
+    return Value.computed(enclosure, reach=128)
+
+
+def _slab(polytope: Polytope, row: list[Value]) -> tuple[Polytope, Polytope, Polytope]:
+    """The parts where offset + slopes . x is certainly negative, of unknown sign, and certainly positive."""
+    ends = [(entry.rational,) * 2 if entry.rational is not None else rational_ends(entry.ball()) for entry in row]
+    reach = [fmpq(1), *(max(abs(low), abs(high)) for low, high in polytope.bounds)]
+    error = sum(((high - low) * size for (low, high), size in zip(ends, reach, strict=True)), fmpq(0))
+    offset, *normal = (low for low, _ in ends)
+    below, rest = polytope.split(HalfSpace(normal, offset + error))
+    return (below, *rest.split(HalfSpace(normal, offset - error)))
