@@ -6,7 +6,7 @@ from math import comb, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from exactsig.formulas import ONE, ZERO, Formula, add, constant, is_natural, multiply, nodes, variable
+from exactsig.formulas import ONE, ZERO, Formula, add, constant, is_natural, multiply, nodes, split_coefficient, variable
 
 # A power or product that could expand past this many terms is left as it is.
 MAX_TERMS = 200_000
@@ -138,18 +138,19 @@ def _factor(formula: Formula, polynomial: fmpq_mpoly, atoms: Sequence[Formula], 
 def factors(root: Formula) -> tuple[fmpq, list[Factor]]:
     """(c, irreducible factors) whose product is the formula. One that is irreducible keeps its form."""
     if "factors" not in root.cache:
-        expansion = expand(root)
+        scale, bare = split_coefficient(root)
+        expansion = expand(bare)
         polynomial, atoms = expansion.polynomial, expansion.atoms
         if polynomial.is_constant():
-            root.cache["factors"] = (polynomial.leading_coefficient(), [])
+            root.cache["factors"] = (scale * polynomial.leading_coefficient(), [])
             return factors(root)
         degree = polynomial.total_degree()
         worthwhile = 1 < degree <= _MAX_FACTORED_DEGREE and len(polynomial) <= _MAX_FACTORED_TERMS
         content, found = polynomial.factor() if worthwhile else (fmpq(1), [(polynomial, 1)])
         if len(found) == 1 and found[0][1] == 1:
-            root.cache["factors"] = (fmpq(1), [_factor(root, polynomial, atoms, 1)])
+            root.cache["factors"] = (scale, [_factor(bare, polynomial, atoms, 1)])
         else:
-            root.cache["factors"] = (content, [_factor(expansion.formula(p), p, atoms, int(k)) for p, k in found])
+            root.cache["factors"] = (scale * content, [_factor(expansion.formula(p), p, atoms, int(k)) for p, k in found])
     return root.cache["factors"]  # type: ignore[no-any-return]
 
 

@@ -1,0 +1,276 @@
+"""Maps from the unit cube that cover a cell, chosen so that singularities fall on the faces t = 0."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+from flint import fmpq, fmpq_mat
+
+from exactsig.formulas import ONE, Formula, add, call, constant, multiply, rewrite, substitute, variable
+from exactsig.geometry.cells import arrangement, as_halfspace
+from exactsig.geometry.cubature.orders import critical_arguments
+from exactsig.geometry.expansions import expand, factors, is_zero
+from exactsig.geometry.moments import coordinates
+from exactsig.geometry.polygons import turn
+from exactsig.geometry.polytopes import Point, Polytope
+from exactsig.geometry.shapes import Ball, squared_gap
+from exactsig.geometry.signs import Cell, balls, centroid, slope, tight_range
+from exactsig.geometry.switches import is_smooth
+from exactsig.numbers import PI, Value, ball_sign, precision
+
+_S, _T = variable("t0"), variable("t1")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The point `place` as formulas in the axes, and the integrand there, times the Jacobian."""
+
+    axes: tuple[str, ...]
+    place: tuple[Formula, ...]
+    integrand: Formula
+
+    @classmethod
+    def of(cls, root: Formula, place: Sequence[Formula], jacobian: Formula, size: int) -> "Chart":
+        moved = substitute(root, dict(zip(coordinates(len(place)), place, strict=True)))
+        return cls(tuple(f"t{i}" for i in range(size)), tuple(place), moved * jacobian)
+
+    def moved(self, name: str, start: int, step: fmpq) -> "Chart":
+        mapping = {name: start + variable(name) * step}
+        place = tuple(substitute(entry, mapping) for entry in self.place)
+        return Chart(self.axes, place, substitute(self.integrand, mapping) * abs(step))
+
+
+def charts(root: Formula, whole: Cell) -> Iterator[Chart]:
+    singular = _singular_factors(root, whole)
+    for cell in _cut_through(singular, whole):
+        for chart in _cover(root, cell, singular):
+            yield from _facing_zero(chart, chart.axes) if singular else [chart]
+
+
+def _singular_factors(root: Formula, cell: Cell) -> list[Formula]:
+    """The factors of radicands, logarithms and denominators that may vanish on the cell."""
+    found = [f.formula for argument in critical_arguments(root) if is_smooth(argument) for f in factors(argument)[1]]
+    if not found:
+        return []
+    with precision(64):
+        box = balls(cell.polytope.bounds)
+        return [factor for factor in dict.fromkeys(found) if not ball_sign(tight_range(factor, box))]
+
+
+def _cut_through(singular: list[Formula], cell: Cell) -> list[Cell]:
+    """Cut along the factors that are flat, and through the critical points of the others."""
+    dimension, planes = cell.polytope.dimension, []
+    if not singular or (cell.ball is not None and dimension > 2):
+        return [cell]
+    for factor in singular:
+        if (plane := as_halfspace(factor, dimension)) is not None:
+            planes.append(plane)
+        elif cell.ball is None or not _vanishes(factor, cell.ball.center):
+            slopes = (f.formula for name in sorted(factor.variables) for f in factors(slope(factor, name))[1])
+            planes += [plane for g in slopes if (plane := as_halfspace(g, dimension)) is not None]
+    return [part for part, _ in arrangement(cell, list(dict.fromkeys(planes)))]
+
+
+def _vanishes(factor: Formula, point: Point) -> bool:
+    return is_zero(substitute(factor, dict(zip(coordinates(len(point)), point, strict=True))))
+
+
+def _cover(root: Formula, cell: Cell, singular: list[Formula]) -> Iterator[Chart]:
+    polytope = cell.polytope
+    if cell.ball is not None:
+        yield from _disc(root, polytope, cell.ball, singular) if polytope.dimension == 2 else [_ball(root, cell.ball)]
+        return
+    mixed = any(len(factor.variables) > 1 for factor in singular)
+    zeros = [
+        frozenset(factor for factor in singular if _vanishes(factor, vertex))
+        for vertex in (polytope.vertices if mixed or not polytope.is_box else ())
+    ]
+    if polytope.is_box and not any(len(factor.variables) > 1 for found in zeros for factor in found):
+        yield _box(root, polytope)
+    elif polytope.dimension == 2 and not any(zeros):
+        yield from _polygon(root, polytope.outline())
+    else:
+        for simplex in _graded_simplices(polytope, zeros, (1 << len(zeros)) - 1):
+            yield _simplex(root, [point for point, _ in sorted(simplex, key=lambda pair: -len(pair[1]))])
+
+
+def _facing_zero(chart: Chart, axes: Sequence[str]) -> Iterator[Chart]:
+    """Reflect an axis whose singular face is t = 1, and halve it first if both its faces are singular."""
+    if not axes:
+        yield chart
+        return
+    name, arguments = axes[0], critical_arguments(chart.integrand)
+    near, far = (any(is_zero(substitute(g, {name: end})) for g in arguments) for end in (0, 1))
+    halves = [chart.moved(name, 0, fmpq(1, 2)), chart.moved(name, 1, fmpq(-1, 2))] if far and near else None
+    for part in halves or [chart.moved(name, 1, fmpq(-1)) if far else chart]:
+        yield from _facing_zero(part, axes[1:])
+
+
+def _box(root: Formula, box: Polytope) -> Chart:
+    place, size = [], 0
+    for name, (low, high) in zip(coordinates(box.dimension), box.bounds, strict=True):
+        place.append(low + variable(f"t{size}") * (high - low) if name in root.variables else constant(low))
+        size += name in root.variables
+    return Chart.of(rewrite(root, _separated), place, constant(box.volume), max(size, 2))
+
+
+def _separated(node: Formula) -> Formula:
+    """exp(f(x1) + g(x2)) as a product, which a tensor rule integrates one axis at a time."""
+    if node.op != "exp" or len(node.variables) < 2 or not node.is_total or not is_smooth(node):
+        return node
+    scale, terms = ONE, node.args[0]
+    if terms.op == "mul" and len(terms.args) == 2 and not terms.args[0].variables:
+        scale, terms = terms.args
+    groups: dict[frozenset[str], list[Formula]] = {}
+    for term in terms.args if terms.op == "add" else [terms]:
+        groups.setdefault(term.variables, []).append(term)
+    if any(len(names) > 1 for names in groups):
+        return node
+    return multiply(call("exp", scale * add(group)) for group in groups.values())
+
+
+def _polygon(root: Formula, outline: list[Point]) -> Iterator[Chart]:
+    for i in range(1, len(outline) - 1, 2):
+        corners = [outline[0], *outline[i : i + 3]]
+        if len(corners) == 4:
+            yield _quadrilateral(root, corners)
+        elif is_smooth(root):
+            yield _simplex(root, corners)
+        else:
+            # The map onto a triangle collapses a side, where a curve would not be a graph.
+            for k in range(3):
+                a, b, c = corners[k:] + corners[:k]
+                yield _quadrilateral(root, [a, centroid([a, b]), centroid(corners), centroid([a, c])])
+
+
+def _quadrilateral(root: Formula, corners: list[Point]) -> Chart:
+    a, b, c, d = corners
+    place = [a[i] + _S * (b[i] - a[i]) + _T * (d[i] - a[i] + _S * (a[i] - b[i] + c[i] - d[i])) for i in (0, 1)]
+    # The Jacobian of a bilinear map is affine.
+    first = turn(a, b, d)
+    return Chart.of(root, place, first + _S * (turn(a, b, c) - first) + _T * (turn(a, c, d) - first), 2)
+
+
+Marked = tuple[Point, frozenset[Formula]]
+
+
+def _graded_simplices(polytope: Polytope, zeros: list[frozenset[Formula]], face: int) -> Iterator[list[Marked]]:
+    """A triangulation in whose simplices the sets of factors that vanish at the vertices are nested."""
+    marked = [pair for i, pair in enumerate(zip(polytope.vertices, zeros, strict=True)) if face >> i & 1]
+    if len(marked) == 1:
+        yield marked
+        return
+    apex, skipped = marked[0], face & -face
+    if not all(a <= b or b <= a for _, a in marked for _, b in marked):
+        apex = centroid([point for point, _ in marked]), frozenset.intersection(*(found for _, found in marked))
+        skipped = 0
+    for base in polytope.subfaces(face):
+        if not base & skipped:
+            yield from ([apex, *simplex] for simplex in _graded_simplices(polytope, zeros, base))
+
+
+def _simplex(root: Formula, vertices: Sequence[Point]) -> Chart:
+    """Duffy's map, v0 + t0 (v1 - v0 + t1 (v2 - v1 + ...)), which takes the face t_k = 0 to v0 ... vk."""
+    size = len(vertices) - 1
+    steps = [[b - a for a, b in zip(vertices[k], vertices[k + 1], strict=True)] for k in range(size)]
+    place = []
+    for i in range(size):
+        entry = constant(0)
+        for k in reversed(range(size)):
+            entry = variable(f"t{k}") * (entry + steps[k][i])
+        place.append(entry + vertices[0][i])
+    powers = (variable(f"t{k}") ** (size - 1 - k) for k in range(size))
+    return Chart.of(root, place, multiply(powers) * abs(fmpq_mat(steps).det()), size)
+
+
+def _ball(root: Formula, ball: Ball) -> Chart:
+    """Spherical coordinates."""
+    size = ball.dimension
+    angles = [variable(f"t{k}") * PI * (2 if k == size - 1 else 1) for k in range(1, size)]
+    sines = [call("sin", angle) for angle in angles]
+    directions = [multiply([*sines[:k], call("cos", angle)]) for k, angle in enumerate(angles)] + [multiply(sines)]
+    place = [c + _S * (direction * ball.radius) for c, direction in zip(ball.center, directions, strict=True)]
+    jacobian = prod((sine ** (size - 2 - k) for k, sine in enumerate(sines)), start=_S ** (size - 1))
+    return _without_circles(Chart.of(root, place, jacobian * (PI ** (size - 1) * 2 * ball.radius**size), size), angles)
+
+
+def _without_circles(chart: Chart, angles: list[Formula]) -> Chart:
+    """Use sin**2 + cos**2 = 1 in every sum that it shortens, so that r becomes an axis."""
+
+    def rule(node: Formula) -> Formula:
+        if node.op != "add" or not is_smooth(node):
+            return node
+        expansion = expand(node)
+        ring = dict(zip(expansion.atoms, expansion.polynomial.context().gens(), strict=True))
+        reduced = expansion.polynomial
+        for angle in angles[::-1]:
+            if (sine := call("sin", angle)) in ring and (cosine := call("cos", angle)) in ring:
+                reduced = reduced % (ring[sine] ** 2 + ring[cosine] ** 2 - 1)
+        return expansion.formula(reduced) if len(reduced) < len(expansion.polynomial) else node
+
+    return replace(chart, integrand=rewrite(chart.integrand, rule))
+
+
+def _disc(root: Formula, polygon: Polytope, disc: Ball, singular: list[Formula]) -> Iterator[Chart]:
+    """The part of a disc within a polygon, as a fan over the chords and arcs of its boundary."""
+    inner = (vertex for vertex in polygon.vertices if disc.contains(vertex))
+    marked = [(sum(_vanishes(factor, vertex) for factor in singular), vertex) for vertex in inner]
+    apex = squared_gap(polygon, disc.center)[1]
+    if marked and max(marked)[0] > sum(_vanishes(factor, apex) for factor in singular):
+        apex = max(marked)[1]
+    outline = polygon.outline()
+    chords = [c for edge in zip(outline, [*outline[1:], outline[0]], strict=True) if (c := _Chord.of(*edge, disc))]
+    if not chords:
+        yield _sector(root, disc, apex, Value(0), PI * 2)
+    for chord, following in zip(chords, [*chords[1:], *chords[:1]], strict=True):
+        if area := turn(apex, chord.start, chord.end):
+            along = chord.first + _T * (chord.last - chord.first)
+            rim = [a - p + along * (b - a) for a, b, p in zip(chord.start, chord.end, apex, strict=True)]
+            place = [p + _S * entry for p, entry in zip(apex, rim, strict=True)]
+            yield Chart.of(root, place, _S * ((chord.last - chord.first) * area), 2)
+        if not (chord.end == following.start and chord.last == 1 and following.first == 0):
+            leaving, entering = chord.point(chord.last, disc), following.point(following.first, disc)
+            start = _angle([Value(disc.radius), Value(0)], leaving, disc)
+            yield _sector(root, disc, apex, start, _angle(leaving, entering, disc))
+
+
+@dataclass(frozen=True, eq=False)
+class _Chord:
+    """The points start + k (end - start), for k from `first` to `last`: the part of an edge within a disc."""
+
+    start: Point
+    end: Point
+    first: Value
+    last: Value
+
+    @classmethod
+    def of(cls, start: Point, end: Point, disc: Ball) -> "_Chord | None":
+        (x, y), (dx, dy) = ([a - b for a, b in zip(p, q, strict=True)] for p, q in ((start, disc.center), (end, start)))
+        nearest = -(x * dx + y * dy) / (dx * dx + dy * dy)
+        square = nearest**2 - (x * x + y * y - disc.radius**2) / (dx * dx + dy * dy)
+        if square <= 0:
+            return None
+        reach = Value(square).apply("sqrt")
+        first, last = max(nearest - reach, Value(0)), min(nearest + reach, Value(1))
+        return cls(start, end, first, last) if first < last else None
+
+    def point(self, share: Value, disc: Ball) -> list[Value]:
+        """A point, relative to the disc's centre."""
+        return [share * (b - a) + (a - c) for a, b, c in zip(self.start, self.end, disc.center, strict=True)]
+
+
+def _angle(first: Sequence[Value], second: Sequence[Value], disc: Ball) -> Value:
+    """The anticlockwise angle between two points of the circle, by cot(a/2) = sin a / (1 - cos a)."""
+    versine = disc.radius**2 - first[0] * second[0] - first[1] * second[1]
+    if versine == 0:
+        return Value(0)
+    return PI - ((first[0] * second[1] - first[1] * second[0]) / versine).apply("atan") * 2  # type: ignore[no-any-return]
+
+
+def _sector(root: Formula, disc: Ball, apex: Point, start: Value, sweep: Value) -> Chart:
+    angle = start + _T * sweep
+    direction = call("cos", angle), call("sin", angle)
+    offset = [c - p for c, p in zip(disc.center, apex, strict=True)]
+    place = [p + _S * (o + u * disc.radius) for p, o, u in zip(apex, offset, direction, strict=True)]
+    height = direction[0] * offset[0] + direction[1] * offset[1] + disc.radius
+    return _without_circles(Chart.of(root, place, _S * height * (sweep * disc.radius), 2), [angle])

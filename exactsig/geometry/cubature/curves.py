@@ -1,0 +1,142 @@
+"""Curves g = 0 as graphs over one axis, and the strips between them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from flint import acb, arb
+
+from exactsig.formulas import Formula, enclose, enclose_analytic, variable
+from exactsig.geometry.cubature.grids import Balls, on_grid
+from exactsig.geometry.cubature.integrands import Integrand
+from exactsig.geometry.cubature.runs import divided
+from exactsig.geometry.cubature.tiles import Box, SmoothPatch, middle
+from exactsig.geometry.signs import slope, tight_range
+from exactsig.numbers import working_bits
+
+# A strip's second axis runs from 0 to 1, across the heights ANCHOR + ACROSS * GAP.
+ACROSS, ANCHOR, GAP = "across", "anchor", "gap"
+
+_GROWTH_STEPS = 4
+
+
+@dataclass(eq=False)
+class Curve:
+    """The one height within `heights` at which `switch` vanishes, as a function of `base`.
+
+    `steepness` encloses the switch's derivative in `height` on the whole box, and excludes zero.
+    Only ask about bases for which the root is known to exist.
+    """
+
+    switch: Formula
+    base: str
+    height: str
+    heights: arb
+    steepness: arb
+    _roots: dict[object, Balls] = field(default_factory=dict)
+
+    def at(self, base: arb) -> arb:
+        """The height over an exact base."""
+        key = base.man_exp()
+        if key not in self._roots:
+            self._roots[key] = self.on_grid(np.array([base], dtype=object))[0]
+        return self._roots[key]  # type: ignore[no-any-return]
+
+    def on_grid(self, bases: Balls, start: arb | None = None) -> Balls:
+        """The interval Newton method, for all the bases at once."""
+        roots = [self.heights if start is None else start] * bases.size
+        line, unknown = {variable(self.base): bases.ravel()}, variable(self.height)
+        for _ in range(working_bits()):
+            guesses = np.array([root.mid() for root in roots], dtype=object)
+            values = on_grid(self.switch, {**line, unknown: guesses})
+            slopes = on_grid(slope(self.switch, self.height), {**line, unknown: np.array(roots, dtype=object)})
+            steps = zip(roots, guesses, values, np.broadcast_to(slopes, guesses.shape), strict=True)
+            better = [self._step(*step) for step in steps]
+            if not any(new.rad() * 3 < old.rad() * 2 for new, old in zip(better, roots, strict=True)):
+                break
+            roots = better
+            if all(root.rel_accuracy_bits() > working_bits() - 12 for root in roots):
+                break
+        return np.array(roots, dtype=object).reshape(bases.shape)
+
+    def _step(self, root: arb, guess: arb, value: arb, steepness: arb) -> arb:
+        return root.intersection(guess - divided(value, steepness, self.steepness)) if value.is_finite() else root
+
+    def over(self, bases: arb, center: arb) -> arb:
+        """The heights over a real interval, around an exact base."""
+        guess = self.at(center).mid()
+        value = tight_range(self.switch, {self.base: bases, self.height: guess})
+        roots = self.heights
+        for _ in range(2):
+            box = {self.base: bases, self.height: roots.union(guess)}
+            roots = self._step(roots, guess, value, enclose(slope(self.switch, self.height), box))
+        return roots
+
+    def derivative(self, bases: arb, heights: arb) -> arb:
+        box = {self.base: bases, self.height: heights}
+        along, up = (enclose(slope(self.switch, name), box) for name in (self.base, self.height))
+        return -divided(along, up, self.steepness)
+
+    def continued(self, bases: acb, center: arb) -> acb:
+        """The analytic continuation to a complex box around an exact base; not finite if there may be none.
+
+        For h in a disc about h0, g(h) = g(h0) + (h - h0) D(h), where D(h) is a mean of derivatives. If all
+        derivatives lie in a convex set of modulus at least |g(h0)| / radius, then h0 - g(h0) / D(h) maps the
+        disc to itself. So there is a root, which is the only one and is simple, hence analytic in the base.
+        """
+        root = self.at(center)
+        guess, upward = root.mid(), slope(self.switch, self.height)
+        value = self._complex_value(bases, center, guess)
+        least = enclose(upward, {self.base: center, self.height: guess}).abs_lower()
+        for _ in range(_GROWTH_STEPS):
+            radius = (value.abs_upper() / least * 1.2 + root.rad()).upper()
+            if not radius.is_finite():
+                break
+            disc = acb(guess + arb(0, radius), arb(0, radius))
+            slopes = enclose_analytic(upward, {self.base: bases, self.height: disc})
+            least = slopes.abs_lower() if slopes.is_finite() else arb(0)
+            if (reach := (value.abs_upper() / least).upper()) <= radius:
+                offset = value / slopes
+                return guess - (offset if offset.abs_upper() < reach else acb(arb(0, reach), arb(0, reach)))
+        return acb(arb.nan())
+
+    def _complex_value(self, bases: acb, center: arb, height: arb) -> acb:
+        box = {self.base: bases, self.height: acb(height)}
+        plain = enclose_analytic(self.switch, box)
+        along = enclose_analytic(slope(self.switch, self.base), box)
+        centered = enclose(self.switch, {self.base: center, self.height: height}) + along * (bases - center)
+        return centered if plain.is_finite() and centered.abs_upper() < plain.abs_upper() else plain
+
+
+class Strip(SmoothPatch):
+    """The integral from one boundary towards another, over `share` of the way. Each is a curve or a height.
+
+    `upward` tells whether the first lies below the second.
+    """
+
+    def __init__(
+        self, integrand: Integrand, base: str, ends: tuple[Curve | arb, Curve | arb], share: arb, upward: bool
+    ) -> None:
+        super().__init__(integrand, (base, ACROSS))
+        self.ends, self.share, self.upward = ends, share, upward
+
+    def degree(self, axis: int) -> int | None:
+        return super().degree(axis) if axis else None
+
+    def extended(self, balls: Mapping[str, Balls], box: Box) -> Mapping[str, Balls]:
+        first, second = (_heights(end, balls[self.names[0]], box) for end in self.ends)
+        return {**balls, ANCHOR: first, GAP: (second - first) * self.share}
+
+    def is_inside(self, point: Mapping[str, arb]) -> bool:
+        return point[GAP] > 0 if self.upward else point[GAP] < 0
+
+
+def _heights(end: Curve | arb, bases: Balls, box: Box) -> Balls:
+    if not isinstance(end, Curve):
+        return end
+    center = middle(box[0])
+    if isinstance(bases, acb):
+        return end.continued(bases, center)
+    if isinstance(bases, arb):
+        return end.over(bases, center)
+    return end.on_grid(bases, end.over(box[0][0].union(box[0][1]), center))
