@@ -1,0 +1,76 @@
+"""The problem kind `approximation`: an operator of [CS] applied to a function."""
+
+from typing import Any
+
+from exactsig.errors import InputError
+from exactsig.numbers import Value
+from exactsig.reference.fields import as_integer, as_list
+from exactsig.reference.problem import Problem
+from exactsig.sigmoidal import OPERATORS, Operator, approximate, dyadic_weight
+from exactsig.sigmoidal.kernels import kernel
+
+FIELDS = ("operator", "kernel", "f", "interval", "w", "j", "N", "extend", "indices", "points", "compute")
+QUANTITIES = (
+    "coefficients",
+    "values",
+    "derivatives",
+    "neurons",
+    "sup_error",
+    "l1_error",
+    "l2_error",
+    "error_bound",
+)
+
+
+def read_operator(problem: Problem) -> Operator:
+    if "w" in problem and "j" in problem:
+        raise InputError("give w or j, not both: j stands for w = 2**j")
+    return approximate(
+        problem.choice("operator", OPERATORS),
+        problem.formula("f"),
+        problem.read("kernel", kernel),
+        dyadic_weight(problem.integer("j")) if "j" in problem else problem.number("w"),
+        problem.interval("interval", None),
+        problem.integer("N", None, minimum=0),
+        problem.flag("extend") if "extend" in problem else None,
+    )
+
+
+def solve(problem: Problem) -> dict[str, Any]:
+    operator = read_operator(problem)
+    problem.notes.extend(operator.notes)
+    landmarks = (
+        None if operator.interval is None else lambda: operator.knots() + operator.function.breakpoints
+    )
+    results: dict[str, Any] = {}
+    for name in problem.choices("compute", QUANTITIES, ["values" if "points" in problem else "coefficients"]):
+        match name:
+            case "coefficients":
+                results[name] = _coefficients(problem, operator)
+            case "values" | "derivatives":
+                results[name] = problem.at_points(getattr(operator, name), landmarks=landmarks)
+            case "neurons":
+                columns = zip(*operator.neurons(), strict=True)
+                results[name] = dict(
+                    zip(("weights", "thresholds", "coefficients"), map(list, columns), strict=True)
+                )
+            case "sup_error":
+                results[name] = error = operator.sup_error(problem.exact)
+                results["sup_error_at"] = error.location
+            case "error_bound":
+                results[name] = operator.error_bound()
+            case _:
+                results[name] = getattr(operator, name)(problem.exact)
+    return results
+
+
+def _coefficients(problem: Problem, operator: Operator) -> dict[int, Value]:
+    if "indices" not in problem:
+        with problem.naming("indices"):
+            return operator.coefficients.all()
+    ends = problem.read("indices", lambda raw: as_list(raw, as_integer))
+    with problem.naming("indices"):
+        if len(ends) != 2:
+            raise InputError("expected [first, last]")
+    # Errors in f may show only now, and name their own field.
+    return operator.coefficients.between(*ends)

@@ -1,0 +1,115 @@
+"""For each operator and each family of kernels: how to compute the coefficients, and how to sum the series."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+from flint import fmpq
+
+from exactsig.calculus import Function
+from exactsig.formulas import as_polynomial
+from exactsig.numbers import Grade, Value
+from exactsig.sigmoidal.kernels import Fejer, Kernel, PiecewiseKernel, SplineScaling
+from exactsig.sigmoidal.line import Line
+from exactsig.sigmoidal.sums.base import Sum
+from exactsig.sigmoidal.sums.fejer import FejerSum
+from exactsig.sigmoidal.sums.smooth import AverageSum, SigmoidSum
+from exactsig.sigmoidal.sums.spline import SplineSum
+from exactsig.sigmoidal.targets import absolutely_continuous_slope, height
+from exactsig.sigmoidal.terms.averages import Averages, PolynomialAverages, Tails
+from exactsig.sigmoidal.terms.base import Terms, Truncated
+from exactsig.sigmoidal.terms.compact import StencilTerms
+from exactsig.sigmoidal.terms.filtered import Filtered
+from exactsig.sigmoidal.terms.levels import Clamped, Levels
+from exactsig.sigmoidal.terms.profiles import profile_of
+from exactsig.sigmoidal.terms.runs import hull, overlap
+from exactsig.sigmoidal.terms.scaled import Scaled
+from exactsig.sigmoidal.terms.slopes import Differences, Slopes
+from exactsig.sigmoidal.terms.stencil import Stencil, shifted
+
+
+class Series(NamedTuple):
+    """`indices` are the k of a finite sum."""
+
+    coefficients: Terms
+    sum: Sum
+    indices: range | None
+
+
+def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | None) -> Series:
+    """S_w, or its terms `kept`."""
+    slope, scaled = Scaled(absolutely_continuous_slope(function), w), Scaled(function, w)
+    indices = kept or (None if kernel.support is None else _finite_sum(kernel.support, scaled))
+    if isinstance(kernel, SplineScaling):
+        return Series(*_scaling_series(kernel, scaled, slope, kept), indices)
+    if isinstance(kernel, PiecewiseKernel):
+        coefficients, levels = _spline_terms(kernel, scaled, slope)
+        every = _finite_sum(kernel.support, scaled)
+        if kept is None or overlap(kept, every) == every:
+            return Series(coefficients, SplineSum(kernel, levels, coefficients), indices)
+        clamped = Clamped(levels, kept, function(function.left))
+        return Series(coefficients, SplineSum(kernel, clamped, Truncated(coefficients, kept)), indices)
+    profile = profile_of(kernel)
+    coefficients = Slopes(kernel, profile, slope)
+    if isinstance(kernel, Fejer) and kept is None:
+        return Series(coefficients, FejerSum(kernel, scaled), None)
+    return Series(
+        coefficients,
+        SigmoidSum(kernel, profile, coefficients, slope, function(function.left), indices),
+        indices,
+    )
+
+
+def _finite_sum(support: tuple[fmpq, fmpq], scaled: Scaled) -> range:
+    """The indices of (7)."""
+    function, w = scaled.function, scaled.w
+    return range((w * function.left - support[1]).floor(), 1 - (support[0] - w * function.right).floor())
+
+
+def _spline_terms(kernel: PiecewiseKernel, scaled: Scaled, slope: Scaled) -> tuple[Terms, Terms]:
+    """The coefficients, and their partial sums."""
+    levels = Levels(kernel, scaled, (scaled.function.left, scaled.function.right))
+    if scaled.function.grade is Grade.ESTIMATED:
+        return Differences(levels), levels
+    return StencilTerms(Stencil(kernel.knots, kernel.phi_pieces), lambda *_: slope, 1 / scaled.w), levels
+
+
+def _scaling_series(
+    kernel: SplineScaling, scaled: Scaled, slope: Scaled, kept: range | None
+) -> tuple[Terms, Sum]:
+    """The weights α_m enter twice: once in the integrals against φ, and once in the σ or ψ of the sum."""
+    function, spline = scaled.function, kernel.spline
+    pieces = [shifted(piece, -kernel.center) for piece in spline.phi_pieces]
+    h = PiecewiseKernel(f"h_{kernel.r}", [knot + kernel.center for knot in spline.knots], pieces)  # (25)
+    inner_coefficients, inner_levels = _spline_terms(h, scaled, slope)
+    # A B-spline's level is a mean of f, and its coefficient a difference of two levels.
+    size = cache(partial(height, function))
+    coefficients = Filtered(kernel, inner_coefficients, lambda: 2 * size(), _finite_sum(h.support, scaled))
+    levels = Filtered(kernel, inner_levels, size)
+    if kept is None:
+        outer = Filtered(kernel, levels, levels.bound), Filtered(kernel, coefficients, coefficients.bound)
+    else:
+        clamped = Clamped(levels, kept, function(function.left))
+        outer = (
+            Filtered(kernel, clamped, lambda: 3 * levels.bound()),
+            Filtered(kernel, coefficients, coefficients.bound, kept),
+        )
+    return coefficients, SplineSum(h, *outer)
+
+
+def average_series(line: Line, kernel: Kernel, w: Value, kept: range | None) -> Series:
+    """F_w, or its terms `kept`."""
+    coefficients: Terms
+    if isinstance(kernel, PiecewiseKernel):
+
+        def window(lower: fmpq, upper: fmpq) -> Scaled:
+            return Scaled(line.on(hull(Value(lower) / w)[0], hull(Value(upper) / w)[1]), w)
+
+        coefficients = StencilTerms(Stencil(kernel.knots, kernel.phi_pieces), window, Value(1))
+        return Series(
+            coefficients, SplineSum(kernel, Truncated(coefficients, kept) if kept else coefficients), kept
+        )
+    tails, profile, polynomial = Tails(kernel, line, w), profile_of(kernel), as_polynomial(line.formula)
+    coefficients = (
+        Averages(tails, profile) if polynomial is None else PolynomialAverages(kernel, polynomial, w)
+    )
+    return Series(coefficients, AverageSum(tails, profile, coefficients, kept), kept)

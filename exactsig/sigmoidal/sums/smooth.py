@@ -1,0 +1,243 @@
+"""Sums of coefficients times shifts of a σ or ψ that is not a spline.
+
+A few points take the plain sum. Many points share a Taylor polynomial on each segment, whose coefficients over
+all cells are polynomial products.
+"""
+
+import math
+from abc import abstractmethod
+from itertools import pairwise
+from operator import mul
+
+from flint import arb, arb_poly, fmpq
+
+from exactsig.errors import Unsupported
+from exactsig.numbers import Value, precision, working_bits
+from exactsig.progress import track
+from exactsig.sigmoidal.kernels import Kernel
+from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
+from exactsig.sigmoidal.terms.averages import FARTHEST, Tails
+from exactsig.sigmoidal.terms.base import Terms
+from exactsig.sigmoidal.terms.profiles import Profile
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, hull, overlap, runs, slide, widened, within
+from exactsig.sigmoidal.terms.scaled import Scaled
+
+# For each cut of a cell, this many plain sums cost as much as a table of Taylor coefficients.
+_FEW_POINTS = 24
+
+
+class SmoothSum(Sum):
+    """The sum of coefficients[k] B(t - k), where subclasses say what B is, and which k matter."""
+
+    def __init__(self, kernel: Kernel, profile: Profile | None, coefficients: Terms) -> None:
+        self.kernel, self.profile, self.coefficients = kernel, profile, coefficients
+        count = 1 if profile is None else int((fmpq(11, 4) / profile.radius).ceil())
+        self.cuts = [fmpq(i, count) for i in range(count + 1)]
+        self._rows: dict[tuple[fmpq, int], arb_poly] = {}
+        self._row_settings = (0, 0)
+
+    @abstractmethod
+    def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
+        """The k and the offsets cell - k that matter, and a bound on what the rest adds to the sum or its slope."""
+
+    @abstractmethod
+    def _basis(self, t: arb, derivative: bool) -> arb: ...
+
+    @abstractmethod
+    def _taylor(self, t: fmpq, terms: int) -> arb_poly:
+        """The Taylor polynomial of B."""
+
+    @abstractmethod
+    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+        """For each n, a bound of |B(s) - B(n)| or of |B(s)| within the profile's radius of [n, n + 1]."""
+
+    def _base(self) -> arb:
+        return arb(0)
+
+    def enclose(self, ts: list[Value], derivative: bool) -> list[arb]:
+        if self.profile is None or len(ts) < _FEW_POINTS * (len(self.cuts) - 1):
+            return self._plain(ts, derivative)
+        balls = self._from_polynomials(ts, derivative)
+        poor = [i for i, ball in enumerate(balls) if ball.rel_accuracy_bits() < working_bits() // 2]
+        for i, ball in zip(poor, self._plain([ts[i] for i in poor], derivative), strict=True):
+            balls[i] = ball
+        return balls
+
+    def _plain(self, ts: list[Value], derivative: bool) -> list[arb]:
+        cells = [range(int(lower.floor()), int(upper.floor()) + 1) for lower, upper in map(hull, ts)]
+        for run in runs([cell.start for cell in cells], gap=working_bits()):
+            self.coefficients.balls(self._window(run, working_bits())[0])
+        return [
+            self._at(t.ball(), near, derivative)
+            for t, near in track(list(zip(ts, cells, strict=True)), "values")
+        ]
+
+    def _at(self, t: arb, cells: range, derivative: bool) -> arb:
+        depth, least = working_bits(), arb((1, 3 * GUARD_BITS - working_bits()))
+        while True:
+            ks, _, rest = self._window(cells, depth)
+            terms = list(map(mul, self.coefficients.balls(ks), [self._basis(t - k, derivative) for k in ks]))
+            # A tiny sum may be made of terms from far away.
+            if not rest > least * sum(map(abs, terms), arb(0)).upper() or not self._may_widen(ks, depth):
+                return sum(terms, arb(0) if derivative else self._base()) + within(rest)
+            depth *= 2
+
+    def _may_widen(self, ks: range, depth: int) -> bool:
+        return self.kernel.decay.exponential and len(ks) < FARTHEST // 8 and depth < 2**24
+
+    def _from_polynomials(self, ts: list[Value], derivative: bool) -> list[arb]:
+        # An irrational t may stray from its segment by a rounding error, for which the error bound has room.
+        segments = [self.segment_at(hull(t)[0]) for t in ts]
+        found: dict[Segment, arb_poly] = {}
+        for cells, start, end in grouped(segments, gap=8):
+            for cell, (polynomial, error) in zip(cells, self.locals(cells, start, end), strict=True):
+                if derivative:
+                    # Differentiating the geometric bound on the rest of the series, term by term.
+                    growth = max(2 * (self._term_count(start, end) + 2) / (end - start), fmpq(1))
+                    polynomial, error = polynomial.derivative(), error * growth
+                found[Segment(cell, start, end)] = polynomial + within(error)
+        middles = {start: (start + end) / 2 for start, end in pairwise(self.cuts)}
+        balls = []
+        for t, segment in zip(ts, segments, strict=True):
+            offset = (t.ball() if t.rational is None else t.rational) - (
+                segment.cell + middles[segment.start]
+            )
+            if t.rational is None and not abs(offset) < self._radius(segment.start, segment.end):
+                offset = arb.nan()
+            balls.append(found[segment](offset))
+        return balls
+
+    def _radius(self, start: fmpq, end: fmpq) -> fmpq:
+        return (end - start) * fmpq(33, 64)
+
+    def _analytic(self) -> Profile:
+        if self.profile is None:
+            raise Unsupported(
+                f"this needs a kernel that is a spline or analytic on a strip, unlike {self.kernel}"
+            )
+        return self.profile
+
+    def _term_count(self, start: fmpq, end: fmpq) -> int:
+        profile = self._analytic()
+        ratio = profile.radius / self._radius(start, end)
+        return (
+            int((working_bits() + profile.growth_bits) / (math.log2(int(ratio.p)) - math.log2(int(ratio.q))))
+            + 1
+        )
+
+    def locals(self, cells: range, start: fmpq, end: fmpq) -> list[Local]:
+        profile, terms, middle = self._analytic(), self._term_count(start, end), (start + end) / 2
+        ks, offsets, rest = self._window(cells, working_bits())
+        if not ks:
+            return [Local(arb_poly([self._base()]), rest)] * len(cells)
+        offsets = overlap(offsets, range(cells[0] - ks[-1], cells[-1] - ks[0] + 1))
+        # `slide` indexes weights by k - cell.
+        backward, bounds = range(-offsets[-1], 1 - offsets[0]), self._bounds(profile, offsets)[::-1]
+        # Cauchy's estimate, summed as a geometric series. A row that is negligible is all error.
+        ratio, floor = arb(self._radius(start, end) / profile.radius), arb((1, -2 * working_bits()))
+        rows = [
+            arb_poly() if bound < floor else self._row(middle - n, terms)
+            for n, bound in zip(backward, bounds, strict=True)
+        ]
+        misses = [floor if bound < floor else 2 * bound * ratio**terms for bound in bounds]
+        values = self.coefficients.balls(ks)
+        columns = [
+            slide([(values, [row[j] for row in rows])], ks, backward, cells)
+            for j in track(range(terms), "local polynomials")
+        ]
+        with precision(BOUND_BITS):
+            errors = slide([([value.abs_upper() for value in values], misses)], ks, backward, cells)
+        base = self._base()
+        return [
+            Local(arb_poly(list(row)) + base, (error + rest).abs_upper())
+            for *row, error in zip(*columns, errors, strict=True)
+        ]
+
+    def _row(self, t: fmpq, terms: int) -> arb_poly:
+        if self._row_settings != (working_bits(), terms):
+            self._row_settings, self._rows = (working_bits(), terms), {}
+        if (t, terms) not in self._rows:
+            self._rows[t, terms] = self._taylor(t, terms)
+        return self._rows[t, terms]
+
+
+class AverageSum(SmoothSum):
+    """F_w, or N_{N,w} if only some terms are `kept`: B is ψ."""
+
+    def __init__(
+        self, tails: Tails, profile: Profile | None, coefficients: Terms, kept: range | None
+    ) -> None:
+        super().__init__(tails.kernel, profile, coefficients)
+        self._tails, self._kept = tails, kept
+
+    def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
+        with precision(BOUND_BITS):
+            size, slowed = self._tails.around(cells)
+            left, right = self._tails.reach(bits, slowed)
+            reach = max(-left, right) + 3
+            ks, offsets = widened(cells, reach, reach), range(-reach, reach + 1)
+            if (
+                self._kept is not None
+                and overlap(widened(range(cells[-1], cells[0] + 1), reach, reach), self._kept) == self._kept
+            ):
+                return self._kept, offsets, arb(0)
+            # |c_k| <= 2 size slowed.tail(0) times the growth of f, and |ψ|, |ψ'| <= 2 max |φ| within 1. The
+            # growth over those 2 units is at most the ratio of the two bounds there.
+            distance, growth = arb(reach - 1), (2 * (self.kernel.decay.rate - slowed.rate).ball()).exp()
+            rest = 8 * size * slowed.tail(arb(0)) * growth * (slowed.at(distance) + slowed.tail(distance))
+        return ks if self._kept is None else overlap(ks, self._kept), offsets, rest.upper()
+
+    def _basis(self, t: arb, derivative: bool) -> arb:
+        return self.kernel.psi_ball(t, int(derivative))
+
+    def _taylor(self, t: fmpq, terms: int) -> arb_poly:
+        difference = self.kernel.sigma_taylor(arb(t + 1), terms) - self.kernel.sigma_taylor(arb(t), terms)
+        return difference.right_shift(1).left_shift(1) + self.kernel.psi_ball(arb(t))
+
+    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+        # ψ(s) is a mean of φ over [s, s + 1].
+        return [here.max(ahead) for here, ahead in pairwise(profile.bounds(widened(offsets, 0, 1), arb(0)))]
+
+
+class SigmoidSum(SmoothSum):
+    """f(a) plus the sum of c_k σ(t - k) over `kept`, or over all k."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        profile: Profile | None,
+        coefficients: Terms,
+        slope: Scaled,
+        base: Value,
+        kept: range | None,
+    ) -> None:
+        super().__init__(kernel, profile, coefficients)
+        self._slope, self._start, self._kept = slope, base, kept
+
+    def _base(self) -> arb:
+        return self._start.ball()
+
+    def _may_widen(self, ks: range, depth: int) -> bool:
+        return False
+
+    def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
+        ks, rest, decay = self._kept, arb(0), self.kernel.decay
+        if ks is None:
+            left, right = self.kernel.reach(bits)
+            reach = min(max(-left, right), FARTHEST // 16)
+            ks = widened(self._slope.cells, reach, reach)
+            with precision(BOUND_BITS):
+                variation, distance = self._slope.function.model().absolute_integral(), arb(reach)
+                peak = decay.at(arb(0)).max(2 * decay.tail(arb(0)))
+                rest = 2 * variation * peak * (decay.at(distance) + decay.tail(distance))
+        return ks, range(cells[0] - ks[-1], cells[-1] - ks[0] + 1), rest
+
+    def _basis(self, t: arb, derivative: bool) -> arb:
+        return self.kernel.sigma_ball(t, int(derivative))
+
+    def _taylor(self, t: fmpq, terms: int) -> arb_poly:
+        return self.kernel.sigma_taylor(arb(t), terms)
+
+    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+        # No row is negligible, since σ tends to 1.
+        return [(bound * (profile.radius + 1)).max(arb(1)) for bound in profile.bounds(offsets, arb(0))]

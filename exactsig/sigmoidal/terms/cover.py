@@ -1,0 +1,74 @@
+"""Finding where a function is analytic on a strip, and how large it is there."""
+
+from typing import NamedTuple
+
+from flint import acb, arb, fmpq
+
+from exactsig.formulas import enclose, enclose_analytic
+from exactsig.numbers import Grade, magnitude_bits
+from exactsig.sigmoidal.terms.runs import blocks, hull
+from exactsig.sigmoidal.terms.scaled import Scaled, Span
+
+_LONGEST_BOX = 24
+
+
+class Box(NamedTuple):
+    """The part of a piece over some steps of a grid.
+
+    |g| <= peak within `height` of it, and `peak` is None where g may not be analytic there, or grows too fast.
+    """
+
+    steps: range
+    lower: fmpq
+    upper: fmpq
+    peak: arb | None
+
+
+class Cover:
+    """Boxes of the given height over every piece, with their inner ends at multiples of `step`."""
+
+    def __init__(self, scaled: Scaled, step: fmpq, height: fmpq, most_growth: int) -> None:
+        self.height, self._scaled, self._step, self._most_growth = height, scaled, step, most_growth
+        self.growth_bits = 0
+        """About how many bits larger g is in the boxes than on the real line."""
+        self.boxes = [self._cover(span) for span in scaled.spans]
+        self.rough_count = sum(box.peak is None for boxes in self.boxes for box in boxes)
+
+    def _cover(self, span: Span) -> list[Box]:
+        (lowest, start), (end, highest) = hull(span.start), hull(span.end)
+        first = int((start / self._step).floor())
+        every = range(first, max(int((end / self._step).ceil()), first + 1))
+
+        def box(steps: range) -> Box:
+            lower = lowest if steps.start == every.start else steps.start * self._step
+            return Box(steps, lower, highest if steps.stop == every.stop else steps.stop * self._step, None)
+
+        if self._scaled.function.grade is Grade.ESTIMATED:
+            return [box(range(i, i + 1)) for i in every]
+        pending = [box(steps) for steps in blocks(every, _LONGEST_BOX)][::-1]
+        size, found = max(self._real_size(span, entry) for entry in pending), []
+        while pending:
+            entry = pending.pop()
+            peak = self._peak(span, entry)
+            if peak.is_finite() and magnitude_bits(peak) <= size + self._most_growth:
+                self.growth_bits = max(self.growth_bits, magnitude_bits(peak) - size)
+                found.append(entry._replace(peak=peak))
+            elif len(entry.steps) == 1:
+                found.append(entry)
+            else:
+                half = len(entry.steps) // 2
+                pending += [box(entry.steps[half:]), box(entry.steps[:half])]
+        return found
+
+    def _real_size(self, span: Span, box: Box) -> int:
+        """A guess at log2 |g| on the real line, which steers the work and bounds nothing."""
+        w, width = self._scaled.w.ball(), box.upper - box.lower
+        for t in (arb(box.lower + width / 2, width / 2), arb(box.lower + width * fmpq(3, 7))):
+            if (size := enclose(span.formula, {"x": t / w})).is_finite():
+                return magnitude_bits(size)
+        return 0
+
+    def _peak(self, span: Span, box: Box) -> arb:
+        height = self.height * fmpq(65, 64)
+        z = acb(arb((box.lower + box.upper) / 2, (box.upper - box.lower) / 2 + height), arb(0, height))
+        return enclose_analytic(span.formula, {"x": z / self._scaled.w.ball()}).abs_upper()

@@ -1,0 +1,218 @@
+"""Kernels that are analytic near the real line, in the form that the lattice rule needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from itertools import accumulate, repeat
+from operator import mul
+
+from flint import acb, acb_poly, arb, arb_poly, fmpq
+
+from exactsig.formulas import Formula, enclose, enclose_analytic
+from exactsig.numbers import magnitude_bits, precision, working_bits
+from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, hull, within
+from exactsig.sigmoidal.terms.stencil import differentiated, factorials
+
+# Gives a function at n + phase for each n of a range.
+Sampler = Callable[[range, arb], list[arb]]
+
+
+class Profile(ABC):
+    """A function φ that is analytic within `radius` of the real line."""
+
+    radius: fmpq
+    growth_bits = 8
+    """About how many bits larger `bound` is than φ."""
+
+    @abstractmethod
+    def bound(self, t: arb) -> arb:
+        """An upper bound of |φ(s + iy)| for s in the ball t and |y| <= radius."""
+
+    @abstractmethod
+    def derivative_sum(self, weights: arb_poly) -> Sampler:
+        """The sum of weights[j] times the j-th derivative of φ."""
+
+    def sampler(self) -> Sampler:
+        return self.derivative_sum(arb_poly([1]))
+
+    def bounds(self, offsets: range, phase: arb) -> list[arb]:
+        """For each n, a bound of |φ| within `radius` of the segment from n + phase to n + phase + 1."""
+        with precision(BOUND_BITS + max(abs(offsets.start), abs(offsets.stop)).bit_length()):
+            box = phase + arb(0.5, self.radius + fmpq(9, 16))
+            return [self.bound(n + box) for n in offsets]
+
+
+def _falls(rate: arb, ns: range, phase: arb, scale: arb) -> list[arb]:
+    """scale exp(-rate (n + phase)) for each n."""
+    first = scale * (-rate * (ns.start + phase)).exp()
+    return list(accumulate(repeat((-rate).exp(), len(ns) - 1), mul, initial=first)) if ns else []
+
+
+def _horner(weights: arb_poly, derive: Callable[[arb_poly], arb_poly]) -> arb_poly:
+    """The sum of weights[j] times `derive` applied j times to 1."""
+    total = arb_poly()
+    for weight in reversed(weights.coeffs()):
+        total = derive(total) + weight
+    return total
+
+
+class _LogisticProfile(Profile):
+    def __init__(self, slope: int) -> None:
+        self._slope, self.radius = slope, fmpq(23, 8 * slope)
+
+    def bound(self, t: arb) -> arb:
+        # |φ(s + iy)| = slope/(2 cosh(slope s) + 2 cos(slope y)), and cos(23/8) > -0.965.
+        return (self._slope / (2 * (t.abs_lower() * self._slope).cosh() - 1.93)).upper()
+
+    def sampler(self) -> Sampler:
+        def sample(ns: range, phase: arb) -> list[arb]:
+            slope, one = arb(self._slope), arb(1)
+            return [slope * u / ((one + u) * (one + u)) for u in _falls(slope, ns, phase, one)]
+
+        return sample
+
+    def derivative_sum(self, weights: arb_poly) -> Sampler:
+        # Every derivative of φ is φ times a polynomial in τ = tanh(slope t/2).
+        half = self._slope / 2
+        chain, product = arb_poly([half, 0, -half]), arb_poly([0, -self._slope])
+        factor = _horner(weights, lambda p: p.derivative() * chain + p * product)
+
+        def sample(ns: range, phase: arb) -> list[arb]:
+            falls = _falls(arb(self._slope), ns, phase, arb(1))
+            return [
+                phi * factor(2 / (1 + u) - 1) for phi, u in zip(self.sampler()(ns, phase), falls, strict=True)
+            ]
+
+        return sample
+
+
+class _GompertzProfile(Profile):
+    def __init__(self, kernel: Gompertz) -> None:
+        self._alpha, self._beta = kernel.alpha, kernel.beta
+        with precision(BOUND_BITS):
+            self.radius = fmpq(11, 8) / hull(kernel.beta)[1]
+        self.growth_bits = 8 + min(int(2 / self.radius), 256)
+
+    def bound(self, t: arb) -> arb:
+        # |φ(s + iy)| = beta u exp(-u cos(beta y)), with cos(11/8) > 3/16. That peaks at u = 16/3.
+        alpha, beta = self._alpha.ball(), self._beta.ball()
+        least, most = (alpha * (-beta * end).exp() for end in (t.upper(), t.lower()))
+        u = most.min(least.max(arb(16) / 3))
+        # Cutting the double exponential off keeps exponents small, and only weakens the bound.
+        return (beta * u * (-(u * 0.1875).min(arb(2**30) + u.log())).exp()).upper()
+
+    def derivative_sum(self, weights: arb_poly) -> Sampler:
+        # Every derivative of φ is φ times a polynomial in u = alpha exp(-beta t).
+        beta = self._beta.ball()
+        factor = (
+            _horner(weights, lambda p: ((p - p.derivative()).left_shift(1) - p) * beta).left_shift(1) * beta
+        )
+        return lambda ns, phase: [factor(u) * (-u).exp() for u in _falls(beta, ns, phase, self._alpha.ball())]
+
+
+class BandLimited(Profile):
+    """A derivative of the function with the transform (1 - |v|)_+**power, for power 1 or 2.
+
+    Power 1 gives Fejér's (1 - cos t)/(π t²), and power 2 the k(t) = 2 (t - sin t)/(π t³) of its series.
+    """
+
+    radius = fmpq(16)
+    growth_bits = 32
+    _NEAR = 8
+
+    def __init__(self, power: int, derivative: int = 0) -> None:
+        self._power, self._derivative = power, derivative
+
+    def bound(self, t: arb) -> arb:
+        return arb(2**21)  # By the inverse transform, it is at most exp(|y|)/(2π).
+
+    def bounds(self, offsets: range, phase: arb) -> list[arb]:
+        return [self.bound(phase)] * len(offsets)
+
+    def derivative_sum(self, weights: arb_poly) -> Sampler:
+        weights = weights.left_shift(self._derivative)
+        near, far = self._maclaurin(weights), self._laurent(weights)
+
+        def sample(ns: range, phase: arb) -> list[arb]:
+            return [near(t) if abs(t) < self._NEAR else far(t) for t in (n + phase for n in ns)]
+
+        return sample
+
+    def _maclaurin(self, weights: arb_poly) -> arb_poly:
+        terms = 4 * self._NEAR
+        while magnitude_bits(rest := arb(self._NEAR) ** terms / arb.fac_ui(terms)) > -working_bits():
+            terms += 8
+        scales, power = factorials(terms + weights.length() + 3), self._power
+        series = arb_poly(
+            [
+                0 if n % 2 else arb((-1) ** (n // 2) * power) / scales[n + power + 1]
+                for n in range(terms + weights.length())
+            ]
+        )
+        # Lagrange's remainder, with every derivative at most 1.
+        error = within(rest * sum(map(abs, weights.coeffs()), arb(0)))
+        return differentiated(weights, series).truncate(terms) * (1 / arb.pi()) + error
+
+    def _laurent(self, weights: arb_poly) -> Callable[[arb], arb]:
+        # The function is power/π times 1/t² - Re((-i)**(power - 1) exp(it)/t**(power + 1)),
+        # and differentiating exp(it) h(t) applies D + i to h.
+        power, scales = self._power, factorials(weights.length() + 3)
+        turned = (acb_poly(weights)(acb_poly([acb(0, 1), 1])) * acb(0, -1) ** (power - 1)).coeffs()
+
+        def applied(entries: list[arb], order: int) -> arb_poly:
+            """Σ entries[j] D**j applied to power/(π t**(order + 1)), as a polynomial in 1/t."""
+            terms = [(-1) ** j * scales[j + order] * entry for j, entry in enumerate(entries)]
+            return arb_poly(terms).left_shift(order + 1) * (power / (arb.pi() * scales[order]))
+
+        smooth = applied(weights.coeffs(), 1)
+        real, imag = applied([c.real for c in turned], power), applied([c.imag for c in turned], power)
+
+        def at(t: arb) -> arb:
+            (sine, cosine), inverse = t.sin_cos(), 1 / t
+            return smooth(inverse) - cosine * real(inverse) + sine * imag(inverse)
+
+        return at
+
+
+class _FormulaProfile(Profile):
+    def __init__(self, kernel: Kernel, phi: Formula, radius: fmpq) -> None:
+        self._kernel, self._phi, self.radius = kernel, phi, radius
+
+    def bound(self, t: arb) -> arb:
+        # Narrow boxes, since a formula overestimates its range.
+        count = int((t.rad() / self.radius).upper().ceil().unique_fmpz() or 1)
+        boxes = (t.mid() + t.rad() * arb(2 * i + 1 - count, 1) / count for i in range(count))
+        height, largest = arb(0, self.radius), arb(0)
+        for box in boxes:
+            largest = largest.max(enclose_analytic(self._phi, {"x": acb(box, height)}).abs_upper())
+        return largest
+
+    def sampler(self) -> Sampler:
+        return lambda ns, phase: [enclose(self._phi, {"x": n + phase}) for n in ns]
+
+    def derivative_sum(self, weights: arb_poly) -> Sampler:
+        count = weights.length()
+        scaled = list(map(mul, weights.coeffs(), factorials(count + 1)[1:]))
+
+        def at(t: arb) -> arb:
+            return sum(map(mul, scaled, self._kernel.sigma_taylor(t, count + 1).coeffs()[1:]), arb(0))
+
+        return lambda ns, phase: [at(n + phase) for n in ns]
+
+
+def profile_of(kernel: Kernel) -> Profile | None:
+    """φ as a profile, unless no strip is found on which it is analytic."""
+    if isinstance(kernel, Logistic):
+        return _LogisticProfile(kernel.slope)
+    if isinstance(kernel, Gompertz):
+        return _GompertzProfile(kernel)
+    if isinstance(kernel, Fejer):
+        return BandLimited(1)
+    phi = kernel.phi_formula
+    if phi is None or kernel.support is not None:
+        return None
+    for halvings in range(4):
+        profile = _FormulaProfile(kernel, phi, fmpq(1, 2**halvings))
+        if all(bound < 2**24 for bound in profile.bounds(range(-64, 64), arb(0))):
+            return profile
+    return None
