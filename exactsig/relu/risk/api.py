@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from flint import fmpq, fmpq_mat
+
 from exactsig.errors import InputError, Unsupported
 from exactsig.formulas import ZERO, FormulaLike, formula
 from exactsig.geometry import Measure, measure
@@ -65,13 +67,21 @@ def risk_gradient(
     task = replace(task, watched=network.neurons)
     moments = total_moments(task, whole)
     _insisted([moment for row in moments.values() for moment in row], exact)
-    inner = [scaled([gain] * len(moments[j]), moments[j]) for j, gain in enumerate(network.gains)]
-    outer = [Value.sum(scaled(activation, moments[j])) for j, activation in enumerate(network.activations)]
+    inner = [_scaled([gain] * len(moments[j]), moments[j]) for j, gain in enumerate(network.gains)]
+    outer = [paired(activation, moments[j]) for j, activation in enumerate(network.activations)]
     *skip, offset = moments[WHOLE]
     return network.shaped([row[:-1] for row in inner], [row[-1] for row in inner], outer, skip, offset)
 
 
-def scaled(factors: Sequence[Scalar], values: Sequence[Value]) -> list[Value]:
+def paired(factors: Sequence[Scalar], values: Sequence[Value]) -> Value:
+    """The inner product. As a product of matrices, rationals need only one gcd."""
+    rows: list[Any] = [list(factors), [value.rational for value in values]]
+    if all(isinstance(entry, fmpq) for row in rows for entry in row):
+        return Value((fmpq_mat(rows[:1]) * fmpq_mat(rows[1:]).transpose())[0, 0])
+    return Value.sum(_scaled(factors, values))
+
+
+def _scaled(factors: Sequence[Scalar], values: Sequence[Value]) -> list[Value]:
     return [
         value * factor if isinstance(factor, Value) or factor else Value(0)
         for factor, value in zip(factors, values, strict=True)

@@ -11,7 +11,7 @@ over the polytope, so each cone gives its constant term.
 
 from collections.abc import Sequence
 from functools import reduce
-from math import prod
+from math import lcm, prod
 from operator import mul
 from typing import NamedTuple
 
@@ -54,12 +54,13 @@ def cone_shares(weights: Derivatives, cases: Cases, power: fmpq, cones: Cones | 
     for case in np.flatnonzero(level).tolist():
         if not (divisor := fmpq_poly(denominators[case])):
             raise not_generic()
-        for row in numerators:
-            quotient = fmpq_poly(row[case]) // divisor
-            row[case] = (
-                _coefficient(quotient, whole, fraction, tilted.heights[case]) if fraction else quotient[whole]
-            )
-        denominators[case] = 1
+        quotients = [fmpq_poly(top) // divisor for top in numerators[:, case].tolist()]
+        shares = [
+            _coefficient(q, whole, fraction, tilted.heights[case]) if fraction else q[whole]
+            for q in quotients
+        ]
+        denominators[case] = common = lcm(*[int(share.q) for share in shares])
+        numerators[:, case] = [int(share * common) for share in shares]
     return numerators, denominators
 
 

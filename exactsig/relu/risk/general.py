@@ -7,7 +7,7 @@ from exactsig import calculus, geometry
 from exactsig.errors import Undecided
 from exactsig.formulas import ONE, Formula, select, substitute, variable
 from exactsig.geometry import Measure, Polytope
-from exactsig.numbers import Value
+from exactsig.numbers import Grade, Value
 from exactsig.relu.network import affine_formula, input_names
 from exactsig.relu.risk.cells import interval_cells, polytope_cells, side_of
 from exactsig.relu.risk.kinks import NoGradient
@@ -56,6 +56,8 @@ class Cellwise:
     def moments(self) -> Moments:
         task = self.task
         for switch in task.corners:
+            if switch.grade is Grade.ESTIMATED:
+                continue
             match self._whole(select(switch, 0, 1, 0)).sign():
                 case 1:
                     raise NoGradient.at_corner_of_loss()

@@ -1,6 +1,5 @@
 """The squared risk as a quadratic form in the output layer."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,9 +10,9 @@ from exactsig.formulas import ZERO, FormulaLike
 from exactsig.geometry import Measure, Polytope, cleared
 from exactsig.numbers import Value
 from exactsig.relu.network import Layer, Network, Response, Scalar
-from exactsig.relu.risk.api import posed, scaled, total_moments, total_risk
+from exactsig.relu.risk.api import paired, posed, total_moments, total_risk
 from exactsig.relu.risk.residual import Residual
-from exactsig.relu.risk.sums import Adder, Job, Total, summed
+from exactsig.relu.risk.sums import EXACT_BITS, Adder, Job, Total, summed
 from exactsig.relu.risk.task import WHOLE, Task
 from exactsig.relu.risk.work import DEFAULT_WORK_LIMIT, by_pairs, check_polytope
 
@@ -49,9 +48,7 @@ def normal_equations(
 
     def against(function: Task, factor: fmpq) -> list[Value]:
         moments = total_moments(replace(function, watched=network.neurons), whole)
-        neurons = [
-            Value.sum(scaled(activation, moments[j])) for j, activation in enumerate(network.activations)
-        ]
+        neurons = [paired(activation, moments[j]) for j, activation in enumerate(network.activations)]
         return [moment * factor for moment in (*neurons, *moments[WHOLE])]
 
     def row(background: tuple[Scalar, ...], *activations: tuple[Scalar, ...]) -> list[Value]:
@@ -78,11 +75,8 @@ def _neuron_block(task: Task, whole: Measure) -> list[list[Value]] | None:
     if parts is None or whole.dimension == 1 or not task.residual.is_rational or not count:
         return None
     jobs = [job for polytope, density in parts for job in _pair_jobs(task, polytope, density)]
-
-    def entries(totals: Mapping[int, Total]) -> list[Any]:
-        return [totals[max(j, k) * count + min(j, k)][0] for j in range(count) for k in range(count)]
-
-    values = summed(jobs, entries, task.exact)
+    keys = [max(j, k) * count + min(j, k) for j in range(count) for k in range(count)]
+    values = summed(jobs, keys, 1, None if task.exact else EXACT_BITS)
     return [values[j * count : (j + 1) * count] for j in range(count)]
 
 

@@ -15,7 +15,8 @@ from exactsig.relu.risk.atoms import Atoms
 from exactsig.relu.risk.gaussian import GaussianIntegrals
 from exactsig.relu.risk.general import Cellwise, Expanded
 from exactsig.relu.risk.polyline import Polyline, multiple_exceeds
-from exactsig.relu.risk.sweep import EXACT_DENOMINATOR_BITS, Sweep
+from exactsig.relu.risk.sums import EXACT_BITS
+from exactsig.relu.risk.sweep import Sweep
 from exactsig.relu.risk.task import Method, Moments, Task
 
 # With one input, this many irrational neurons still get a closed form, cell by cell.
@@ -79,7 +80,7 @@ def _on_regions(task: Task, measure: Measure) -> list[Method]:
 def _has_long_slopes(polyline: Polyline, bounds: tuple[Value, Value]) -> bool:
     """Whether the exact slopes would fill the memory, for a result that is too long to keep anyway."""
     return multiple_exceeds(polyline.term_denominators, _LONG_SLOPE_BITS) and multiple_exceeds(
-        polyline.point_denominators(*polyline.segments(*bounds)), EXACT_DENOMINATOR_BITS
+        polyline.point_denominators(*polyline.segments(*bounds)), EXACT_BITS
     )
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from itertools import islice
 
 import numpy as np
 from flint import fmpq, fmpq_mpoly, fmpq_poly
@@ -16,8 +15,8 @@ from exactsig.relu.risk.task import WHOLE
 from exactsig.relu.risk.weights import Array, Weights, integers
 
 _CONE_PAIRS_PER_JOB = 40_000
-# Shares are put over one denominator before the gcd, but only a few at a time, since that is quadratic.
-_FRAMES_PER_FRACTION = 10
+# Multiplying denominators together is quadratic, so past this size it pays to reduce.
+_UNREDUCED_BITS = 2500
 
 
 class PairIntegrals:
@@ -30,9 +29,6 @@ class PairIntegrals:
     @cached_property
     def skeleton(self) -> Skeleton:
         return Skeleton(self.ramps.polytope)
-
-    def whole(self, polynomial: fmpq_mpoly) -> fmpq_poly:
-        return fmpq_poly([self.ramps.polytope.integral(polynomial)])
 
     def whole_moments(self, density: fmpq_mpoly) -> fmpq_poly:
         return fmpq_poly([self.ramps.polytope.integral(density * x) for x in (*density.context().gens(), 1)])
@@ -63,7 +59,12 @@ class PairIntegrals:
             squares = self.singles(Weights(density), 2, [gain * gain for gain in gains], adder)
             crossed = self.singles(Weights(2 * rest * density), 1, gains, adder)
             return {
-                WHOLE: adder([self.whole(rest * rest * density), *_merged(squares, crossed, adder).values()])
+                WHOLE: adder(
+                    [
+                        self.ramps.polytope.integral(rest * rest * density),
+                        *_merged(squares, crossed, adder).values(),
+                    ]
+                )
             }
 
         def off_diagonal(block: range, adder: Adder) -> dict[int, Total]:
@@ -128,29 +129,41 @@ def _ramp_integrals(
     The keys are flat indices into `wanted`, which is indexed by row and owner. Plain zeros are left out.
     """
     found: dict[int, Total] = {}
-    remaining = iter(frames)
-    while batch := list(islice(remaining, _FRAMES_PER_FRACTION)):
-        tops, bottoms = (
-            np.zeros((weights.count, wanted.size), dtype=object),
-            np.ones(wanted.size, dtype=object),
-        )
-        touched = np.zeros(wanted.size, dtype=bool)
-        for frame in batch:
-            keys, cases = _cases(frame, rows, wanted)
-            if keys.size and (derivatives := weights.at(frame.cones)).orders:
-                scales = derivatives.denominators * frame.cones.determinants ** (power + 1)
-                top, bottom = cone_shares(
-                    derivatives._replace(denominators=scales), cases, fmpq(power), frame.cones
-                )
-                again = touched[keys]
-                top[:, again] = top[:, again] * bottoms[keys[again]] + tops[:, keys[again]] * bottom[again]
-                bottom[again] *= bottoms[keys[again]]
-                tops[:, keys], bottoms[keys], touched[keys] = top, bottom, True
-        keys = np.flatnonzero(touched)
-        above, below = gains[0][:, keys // wanted.shape[1]] * gains[1][:, keys % wanted.shape[1]]
-        shares = adder.quotients((tops[:, keys] * above).T.tolist(), (bottoms[keys] * below).tolist())
-        found = _merged(found, dict(zip(keys.tolist(), shares, strict=True)), adder)
-    return found
+    fractions = _Fractions(weights.count, wanted.size)
+    for frame in frames:
+        keys, cases = _cases(frame, rows, wanted)
+        if keys.size and (derivatives := weights.at(frame.cones)).orders:
+            scales = derivatives.denominators * frame.cones.determinants ** (power + 1)
+            fractions.add(
+                keys, *cone_shares(derivatives._replace(denominators=scales), cases, fmpq(power), frame.cones)
+            )
+        if fractions.bits > _UNREDUCED_BITS:
+            found = _merged(found, fractions.reduced(gains, adder), adder)
+            fractions = _Fractions(weights.count, wanted.size)
+    return _merged(found, fractions.reduced(gains, adder), adder)
+
+
+class _Fractions:
+    """Sums that are put over one denominator without any gcd."""
+
+    def __init__(self, width: int, count: int) -> None:
+        self.tops, self.bottoms = np.empty((width, count), dtype=object), np.empty(count, dtype=object)
+        self.touched, self.bits = np.zeros(count, dtype=bool), 0
+
+    def add(self, keys: Array, tops: Array, bottoms: Array) -> None:
+        again = self.touched[keys]
+        earlier, later = self.bottoms[keys[again]], bottoms[again]
+        tops[:, again] = tops[:, again] * earlier + self.tops[:, keys[again]] * later
+        bottoms[again] = earlier * later
+        self.tops[:, keys], self.bottoms[keys], self.touched[keys] = tops, bottoms, True
+        self.bits = sum(map(int.bit_length, bottoms.tolist())) // len(keys)
+
+    def reduced(self, gains: tuple[Array, Array], adder: Adder) -> dict[int, Total]:
+        keys = np.flatnonzero(self.touched)
+        rows, owners = np.divmod(keys, gains[1].shape[1])
+        above, below = gains[0][:, rows] * gains[1][:, owners]
+        shares = adder.quotients((self.tops[:, keys] * above).tolist(), (self.bottoms[keys] * below).tolist())
+        return dict(zip(keys.tolist(), shares, strict=True))
 
 
 def _cases(frame: Frame, rows: Array, wanted: Array) -> tuple[Array, Cases]:

@@ -1,6 +1,6 @@
 """Polynomial targets and densities on polytopes: cutting the problem into jobs for pairs or for vertices."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import comb
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from exactsig.relu.losses import Hinge, Profile, in_output
 from exactsig.relu.risk.cells import side_of
 from exactsig.relu.risk.pairs import PairIntegrals
 from exactsig.relu.risk.ramps import Ramps
-from exactsig.relu.risk.sums import Adder, Job, Total, summed
+from exactsig.relu.risk.sums import EXACT_BITS, PARTIAL_BITS, Adder, Job, Total, summed
 from exactsig.relu.risk.task import WHOLE, Moments, Task
 from exactsig.relu.risk.vertices import Integrand, VertexIntegrals
 from exactsig.relu.risk.work import by_pairs, by_vertices, check_polytope
@@ -61,13 +61,16 @@ class Polyhedral(NamedTuple):
         return cls(task, patches)
 
     def risk(self) -> Value:
-        return summed(self._jobs(moments=False), lambda totals: [totals[WHOLE][0]], self.task.exact)[0]
+        return summed(self._jobs(moments=False), [WHOLE], 1, self._exact_bits)[0]
 
     def moments(self) -> Moments:
-        def entries(totals: Mapping[int, Total]) -> list[Any]:
-            return [totals[key][i] for key in self.task.keys for i in range(self.task.residual.inputs + 1)]
+        width = self.task.residual.inputs + 1
+        return self.task.moments(summed(self._jobs(moments=True), self.task.keys, width, self._exact_bits))
 
-        return self.task.moments(summed(self._jobs(moments=True), entries, self.task.exact))
+    @property
+    def _exact_bits(self) -> int | None:
+        """Cutting a polytope for the vertex method brings in denominators that cancel only at the end."""
+        return None if self.task.exact else EXACT_BITS if self.task.loss.is_squared else PARTIAL_BITS
 
     def _jobs(self, moments: bool) -> list[Job]:
         task, jobs = self.task, list[Job]()

@@ -4,9 +4,10 @@ A vector of rationals is held as an `fmpq_poly`, whose coefficients share one de
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from operator import add
 from typing import Any, TypeAlias
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
@@ -14,18 +15,24 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 from exactsig.numbers import Value, precision, working_bits
 from exactsig.parallel import spread
 
-# A result stays exact up to about 18,000 digits. A partial sum may hold denominators that cancel later.
-EXACT_BITS = 60_000
-_PARTIAL_BITS = 4 * EXACT_BITS
-# Forming the terms costs far more than adding them, so the first pass serves a hundred digits.
+# A result stays exact up to 12,000 digits. A partial sum may hold denominators that cancel later.
+EXACT_BITS = 40_000
+PARTIAL_BITS = 6 * EXACT_BITS
+# Forming the terms costs far more than adding them, so one pass in balls serves a hundred digits.
 _SPARE_BITS = 384
 
 Total: TypeAlias = Any
-"""An `fmpq_poly` or an `arb_poly`; or, where only one number is summed, an `fmpq` or an `arb`."""
+"""An `fmpq` or an `arb`; for a vector, an `fmpq_poly` or an `arb_poly`."""
+
+_TO_BALLS: dict[type, Callable[[Total], Total]] = {fmpq: arb, fmpq_poly: arb_poly}
 
 
-def _is_exact(total: Total) -> bool:
-    return isinstance(total, fmpq | fmpq_poly)
+def is_exact(total: Total) -> bool:
+    return type(total) in _TO_BALLS
+
+
+def to_balls(total: Total) -> Total:
+    return _TO_BALLS[type(total)](total) if is_exact(total) else total
 
 
 def _bits(total: Total) -> int:
@@ -33,13 +40,9 @@ def _bits(total: Total) -> int:
     return bits
 
 
-def to_balls(total: Total) -> Total:
-    return arb(total) if isinstance(total, fmpq) else arb_poly(total) if _is_exact(total) else total
-
-
 def _balanced(level: Sequence[Total]) -> Total:
     while len(level) > 1:
-        level = [*map(type(level[0]).__add__, level[::2], level[1::2]), *level[len(level) & -2 :]]
+        level = [*map(add, level[::2], level[1::2]), *level[len(level) & -2 :]]
     return level[0]
 
 
@@ -51,65 +54,73 @@ class Adder:
 
     def __call__(self, terms: Sequence[Total]) -> Total:
         if not terms:
-            return fmpq_poly()
+            return fmpq()
         total, done = terms[0], 1
-        exact = all(map(_is_exact, terms))
+        exact = _TO_BALLS.keys() >= set(map(type, terms))
         # Doubling blocks are the left spine of a balanced tree, so watching the size costs nothing.
         while exact and done < len(terms) and (self.limit is None or _bits(total) <= self.limit):
             total, done = total + _balanced(terms[done : 2 * done]), 2 * done
         return sum(map(to_balls, terms[done:]), to_balls(total)) if done < len(terms) else total
 
-    def quotients(self, numerators: Iterable[list[Any]], denominators: Iterable[int]) -> list[Total]:
+    def quotients(self, numerators: list[list[int]], denominators: list[int]) -> list[Total]:
+        """A total for each denominator, from one list of numerators for each of its entries."""
+        if len(numerators) == 1:
+            if self.limit == 0:
+                return list(map(arb.__truediv__, map(arb, numerators[0]), denominators))
+            return list(map(fmpq, numerators[0], denominators))
+        vectors = map(list, zip(*numerators, strict=True))
         if self.limit == 0:
             return [
-                arb_poly(top) * (1 / arb(bottom))
-                for top, bottom in zip(numerators, denominators, strict=True)
+                arb_poly(top) * (1 / arb(bottom)) for top, bottom in zip(vectors, denominators, strict=True)
             ]
-        return list(map(fmpq_poly, numerators, denominators))
+        return list(map(fmpq_poly, vectors, denominators))
 
 
 Job: TypeAlias = Callable[[Adder], Mapping[int, Total]]
 """A chunk of work, which gives its share of some numbered totals."""
 
 
-def summed(
-    jobs: Sequence[Job], finish: Callable[[Mapping[int, Total]], Sequence[fmpq | arb]], exact: bool
-) -> list[Value]:
-    """The numbers that `finish` makes of the jobs' totals. They are exact if they are small, or on demand."""
+def summed(jobs: Sequence[Job], keys: Sequence[int], width: int, bits: int | None) -> list[Value]:
+    """The entries of these totals, one after another. They are exact up to `bits`, or always if that is None."""
+
+    def entries(adder: Adder) -> list[Total]:
+        totals = _totals(jobs, adder, bits or 0)
+        found = [totals.get(key, fmpq()) for key in keys]
+        return [total if isinstance(total, fmpq | arb) else total[i] for total in found for i in range(width)]
+
     with precision(_SPARE_BITS + 128):
-        first = finish(_totals(jobs, Adder(None if exact else _PARTIAL_BITS)))
+        first = entries(Adder(None if bits is None else PARTIAL_BITS))
 
     @cache
-    def again(bits: int) -> Sequence[fmpq | arb]:
-        with precision(bits):
-            return finish(_totals(jobs, Adder(0)))
+    def again(wanted: int) -> list[Total]:
+        with precision(wanted + _SPARE_BITS):
+            return entries(Adder(0))
 
-    def enclose(keys: list[int]) -> list[arb]:
-        bits = working_bits()
-        numbers = first if bits <= _SPARE_BITS else again(bits + _SPARE_BITS)
-        return [arb(numbers[key]) for key in keys]
+    def enclose(indices: list[int]) -> list[arb]:
+        numbers = first if working_bits() <= _SPARE_BITS else again(working_bits())
+        return [arb(numbers[index]) for index in indices]
 
     balls = Value.vector(enclose, range(len(first)))
-    return [
-        Value(entry) if isinstance(entry, fmpq) else ball for entry, ball in zip(first, balls, strict=True)
-    ]
+    return [Value(entry) if is_exact(entry) else ball for entry, ball in zip(first, balls, strict=True)]
 
 
-def _totals(jobs: Sequence[Job], adder: Adder) -> dict[int, Total]:
+def _run(jobs: Sequence[Job], adder: Adder, index: int) -> Mapping[int, Total]:
+    return jobs[index](adder)
+
+
+def _totals(jobs: Sequence[Job], adder: Adder, bits: int) -> dict[int, Total]:
     """Jobs run in doubling waves for as long as the outcome may still turn from exact to balls."""
-    totals: dict[int, Total] = defaultdict(fmpq_poly)
+    totals: dict[int, Total] = {}
     done = 0
     while done < len(jobs):
-        end = min(2 * done + 1, len(jobs)) if adder.limit else len(jobs)
+        end = min(max(2 * done, 1), len(jobs)) if adder.limit else len(jobs)
         shares = defaultdict(list)
-        for result in spread(lambda i, adder=adder: jobs[i](adder), range(done, end), "summing the risk"):  # type: ignore[misc]
+        for result in spread(partial(_run, jobs, adder), range(done, end), "summing the risk"):
             for key, share in result.items():
                 shares[key].append(share)
         for key, parts in shares.items():
             totals[key] = adder([totals[key], adder(parts)]) if key in totals else adder(parts)
-        if adder.limit and not all(
-            _is_exact(totals[key]) and _bits(totals[key]) <= EXACT_BITS for key in shares
-        ):
+        if adder.limit and not all(is_exact(totals[key]) and _bits(totals[key]) <= bits for key in shares):
             adder = Adder(0)
         done = end
     return totals

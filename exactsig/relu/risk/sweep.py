@@ -20,10 +20,9 @@ from exactsig.relu.risk.by_parts import Breakpoints, Table
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline, multiple_exceeds
 from exactsig.relu.risk.runs import Bands, Run, continuous_runs
+from exactsig.relu.risk.sums import EXACT_BITS
 from exactsig.relu.risk.task import WHOLE, Moments, Task
 
-# The result's denominator is a multiple of about the breakpoints' common one, and this is 12,000 digits.
-EXACT_DENOMINATOR_BITS = 40_000
 _GUARD_BITS = 48
 _KINKS_PER_JOB = 4096
 
@@ -44,6 +43,12 @@ class Stretch(NamedTuple):
             for m, g in enumerate(self.coefficients)
         ]
         return self._replace(coefficients=coefficients[1:])
+
+    def check_integrable(self) -> None:
+        for g in self.coefficients:
+            if isinstance(g, Formula) and not g.is_total:
+                # This reports divergence, and computes nothing yet.
+                Function(g, self.left, self.right).integral()
 
     def functions(self) -> list[fmpq_poly | Function]:
         polynomials = [as_polynomial(g) if isinstance(g, Formula) else g for g in self.coefficients]
@@ -84,6 +89,7 @@ class Sweep:
                 places[band] = len(self.stretches)
                 scaled = [g * weight * unit**m for m, g in enumerate(coefficients)]
                 self.stretches.append(Stretch(scaled, own[0].left, own[-1].right))
+                self.stretches[-1].check_integrable()
         self.runs += [run._replace(band=places[run.band]) for run in runs]
 
     def risk(self) -> Value:
@@ -107,19 +113,14 @@ class Sweep:
     def _integrals(self, stretches: list[Stretch], cumulative: bool) -> list[Value]:
         """The whole integral; if `cumulative`, it comes after those up to each breakpoint."""
         first, last = (self.runs[0].first, self.runs[-1].last) if self.runs else (0, 0)
+        # The result's denominator is a multiple of about the breakpoints' common one.
         ends = [int(end.q) for run in self.runs if (end := run.right.rational) is not None]
         if all(isinstance(g, fmpq_poly) for stretch in stretches for g in stretch.coefficients) and (
             self.task.exact
-            or not multiple_exceeds(
-                chain(self.polyline.point_denominators(first, last), ends), EXACT_DENOMINATOR_BITS
-            )
+            or not multiple_exceeds(chain(self.polyline.point_denominators(first, last), ends), EXACT_BITS)
         ):
             return self._exact(stretches, cumulative)
         functions = [stretch.functions() for stretch in stretches]
-        for function in chain(*functions):
-            if isinstance(function, Function):
-                # This reports a divergent integral now, and computes nothing yet.
-                function.integral()
 
         @cache
         def at(bits: int) -> list[arb]:

@@ -18,7 +18,7 @@ from exactsig.relu.risk.cones import Cases, cone_shares
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.pairs import PairIntegrals
 from exactsig.relu.risk.ramps import Ramps
-from exactsig.relu.risk.sums import Adder, Total, to_balls
+from exactsig.relu.risk.sums import Adder, Total, is_exact, to_balls
 from exactsig.relu.risk.task import WHOLE
 from exactsig.relu.risk.weights import Array, Cones, Derivatives, Weights, edge_directions, integers
 
@@ -71,7 +71,7 @@ class VertexIntegrals:
             for batch in self._batches(hinge, weights):
                 shares.update(self._shares(batch, hinge.power, adder))
             totals.append(adder([shares[index] for index in sorted(shares)]))
-        totals.append(self.pairs.whole(constant + linear * self.ramps.background_polynomial))
+        totals.append(self.ramps.polytope.integral(constant + linear * self.ramps.background_polynomial))
         if not linear.is_zero():
             totals.append(
                 adder(list(self.pairs.singles(Weights(linear), 1, self.ramps.gains, adder).values()))
@@ -113,7 +113,7 @@ class VertexIntegrals:
                         shares[planes[index][axis] - facets][index] = share
         full = sorted(shares.pop(WHOLE, {}).items())
         whole = adder([share for _, share in full])
-        if to_balls(whole) is whole:
+        if not is_exact(whole):
             full, adder = [(index, to_balls(share)) for index, share in full], Adder(0)
         covered = _covering_sums([(self.vertices[index].active >> facets, share) for index, share in full])
         for row in {*covered, *shares}:
@@ -170,7 +170,7 @@ class VertexIntegrals:
         whole, determinants = int(power.floor()), self.determinants[batch.indices]
         tops, bottoms = cone_shares(batch.derivatives, batch.cases, power, batch.cones)
         bottoms = bottoms * determinants ** (whole + 1) * batch.scale**whole
-        shares = adder.quotients(tops.T.tolist(), bottoms.tolist())
+        shares = adder.quotients(tops.tolist(), bottoms.tolist())
         if power != whole:
             bases = zip(batch.cases.heights.tolist(), (determinants * batch.scale).tolist(), strict=True)
             factors = [(arb(top) / bottom) ** arb(power - whole) for top, bottom in bases]
