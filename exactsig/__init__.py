@@ -1,1 +1,104 @@
-"""Exact and certified mathematics of shallow neural approximation."""
+"""Sigmoidal-series operators and the risk of shallow ReLU networks, exactly or to proved digits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from exactsig.calculus import Function, infimum, sup_norm, supremum
+    from exactsig.errors import ExactsigError, InputError, LimitError, Undecided, Unsupported
+    from exactsig.formulas import Formula, formula, number
+    from exactsig.geometry import integrate, measure
+    from exactsig.numbers import Grade, Value, refine_all
+    from exactsig.reference import Evaluation, check, evaluate, load_network, verify, write_table
+    from exactsig.relu import Network, Response
+    from exactsig.relu.losses import loss
+    from exactsig.relu.minimum import minimum
+    from exactsig.relu.risk import NoGradient, cells, normal_equations, risk, risk_gradient
+    from exactsig.sigmoidal import sigmoidal_series
+    from exactsig.sigmoidal.accuracy import certified_network, convergence
+    from exactsig.sigmoidal.kernels import (
+        BSpline,
+        Fejer,
+        Gompertz,
+        Kernel,
+        Logistic,
+        SplineScaling,
+        Tanh,
+        custom_kernel,
+        kernel,
+    )
+
+# Each name is imported on first use, so that a small job starts quickly.
+_HOMES = {
+    "errors": "ExactsigError InputError LimitError Undecided Unsupported",
+    "numbers": "Grade Value refine_all",
+    "formulas": "Formula formula number",
+    "calculus": "Function infimum sup_norm supremum",
+    "geometry": "integrate measure",
+    "sigmoidal.kernels": "BSpline Fejer Gompertz Kernel Logistic SplineScaling Tanh custom_kernel kernel",
+    "sigmoidal": "sigmoidal_series",
+    "sigmoidal.accuracy": "certified_network convergence",
+    "relu": "Network Response",
+    "relu.risk": "NoGradient cells normal_equations risk risk_gradient",
+    "relu.losses": "loss",
+    "relu.minimum": "minimum",
+    "reference": "Evaluation check evaluate load_network verify write_table",
+}
+__all__ = [
+    "BSpline",
+    "Evaluation",
+    "ExactsigError",
+    "Fejer",
+    "Formula",
+    "Function",
+    "Gompertz",
+    "Grade",
+    "InputError",
+    "Kernel",
+    "LimitError",
+    "Logistic",
+    "Network",
+    "NoGradient",
+    "Response",
+    "SplineScaling",
+    "Tanh",
+    "Undecided",
+    "Unsupported",
+    "Value",
+    "cells",
+    "certified_network",
+    "check",
+    "convergence",
+    "custom_kernel",
+    "evaluate",
+    "formula",
+    "infimum",
+    "integrate",
+    "kernel",
+    "load_network",
+    "loss",
+    "measure",
+    "minimum",
+    "normal_equations",
+    "number",
+    "refine_all",
+    "risk",
+    "risk_gradient",
+    "sigmoidal_series",
+    "sup_norm",
+    "supremum",
+    "verify",
+    "write_table",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            globals()[name] = getattr(import_module(f"exactsig.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'exactsig' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

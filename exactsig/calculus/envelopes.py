@@ -169,6 +169,8 @@ def _in_simpler_terms(node: Formula) -> Formula | None:
         return call("exp", node.args[1] * call("log", node.args[0]))
     if node.op == "tan":
         return call("sin", node.args[0]) / call("cos", node.args[0])
+    if node.op == "sech":
+        return 1 / call("cosh", node.args[0])
     if node.op in ("sinh", "cosh"):
         return (call("exp", node.args[0]) + call("exp", -node.args[0]) * (1 if node.op == "cosh" else -1)) / 2
     return None

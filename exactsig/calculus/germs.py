@@ -11,7 +11,19 @@ from flint import fmpq
 
 from exactsig.calculus.leading_terms import LeadingTerms
 from exactsig.calculus.points import vanishes_by_definition
-from exactsig.formulas import ONE, ZERO, Formula, call, constant, deflate, is_natural, nodes, variable
+from exactsig.formulas import (
+    ONE,
+    ZERO,
+    Formula,
+    as_polynomial,
+    call,
+    constant,
+    deflate,
+    from_polynomial,
+    is_natural,
+    nodes,
+    variable,
+)
 from exactsig.numbers import PI, Value
 
 _T = variable("t")
@@ -34,7 +46,7 @@ class _Ramify(Exception):
 
 
 class Germ:
-    """The expansion. Each factor is nonzero at t = 0, and no two terms have the same power and logs."""
+    """The expansion. No two terms have the same power and logs, and if power <= 0 the factor is nonzero at 0."""
 
     def __init__(self, formula: Formula, point: Value, side: int, ramification: int) -> None:
         self.point, self.side, self.ramification = point, side, ramification
@@ -44,7 +56,10 @@ class Germ:
             terms = expansions[node] = self._expand(node, [expansions[arg] for arg in node.args])
             if vanishes_by_definition(node, point) and len(terms) == 1:
                 self._leading.declare_zero(terms[0].factor)
-        self.terms = [self._normalised(term)[0] for term in expansions[formula]]
+        deflated = [self._deflated(term) for term in expansions[formula]]
+        if any(sign is None and term.power <= 0 for term, sign in deflated):
+            raise _OutOfClass
+        self.terms = [term for term, _ in deflated if term.factor is not ZERO]
 
     @staticmethod
     def of(formula: Formula, point: Value, side: int) -> "Germ | None":
@@ -91,13 +106,21 @@ class Germ:
                 raise _OutOfClass
         return self._function(node.op, args[0])
 
+    def _deflated(self, term: Term) -> tuple[Term, int | None]:
+        """The term with its factor's zero at 0 divided out, and the new factor's sign if that is known."""
+        order, sign = self._leading.order_and_sign(term.factor)
+        polynomial = as_polynomial(term.factor) if order else None
+        if polynomial is not None and polynomial.degree() <= _MAX_TERMS:
+            factor = from_polynomial(polynomial.right_shift(order), "t")
+        else:
+            factor = deflate(term.factor, order)
+        return Term(term.power + order, term.logs, factor), sign
+
     def _normalised(self, term: Term) -> tuple[Term, int]:
-        """The term with a factor that is nonzero at 0, and that factor's sign."""
-        leading = self._leading.order_and_sign(term.factor)
-        if leading is None:
+        term, sign = self._deflated(term)
+        if sign is None:
             raise _OutOfClass
-        order, sign = leading
-        return Term(term.power + order, term.logs, deflate(term.factor, order)), sign
+        return term, sign
 
     def _monomial(self, terms: list[Term]) -> tuple[Term, int]:
         if len(terms) != 1 or terms[0].logs:
@@ -180,7 +203,7 @@ def _collected(terms: list[Term]) -> list[Term]:
 
 def _integer_difference(first: Value, second: Value) -> int | None:
     difference = first - second
-    nearest = int(difference.bounds(20)[0].round())
+    nearest = int((difference.bounds(20)[0] + fmpq(1, 2)).floor())
     order = difference.compare(nearest)
     if order is None:
         raise _OutOfClass

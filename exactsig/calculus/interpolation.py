@@ -5,9 +5,10 @@ import math
 from flint import acb, arb, arb_poly, fmpq
 
 from exactsig.formulas import Formula, enclose
-from exactsig.numbers import precision, working_bits
+from exactsig.numbers import magnitude_bits, precision, working_bits
 
 _NOISE_ORDER = 6
+_TRIAL_POINTS = 12
 
 
 def noise_level(formula: Formula, lower: fmpq, upper: fmpq) -> arb:
@@ -31,24 +32,34 @@ def noise_level(formula: Formula, lower: fmpq, upper: fmpq) -> arb:
 
 def interpolate(formula: Formula, center: arb, radius: arb, tolerance: arb) -> tuple[arb_poly, arb] | None:
     """A polynomial in x - center, and its likely error within `radius`, if that seems to meet the tolerance."""
-    count = 16 + working_bits() // 3
-    with precision(working_bits() + 2 * count):
-        # The points are inside the panel, so a singular end is never evaluated.
-        points = (center + radius * arb.cos_pi_fmpq(fmpq(2 * k + 1, 2 * count)) for k in range(count))
-        values = [enclose(formula, {"x": point}) for point in points]
-        if not all(value.is_finite() for value in values):
+    most, count = 16 + working_bits() // 2, _TRIAL_POINTS
+    for _ in range(2):
+        with precision(working_bits() + 2 * count):
+            if (fitted := _chebyshev(formula, center, radius, count)) is None:
+                return None
+            coefficients, error = fitted
+            if error < tolerance:
+                while len(coefficients) > 1 and abs(coefficients[-1]) * count < tolerance:
+                    error += abs(coefficients.pop())
+                return _clenshaw(coefficients, arb_poly([0, 1 / radius])), error.upper()
+        # The trial's rate of decay tells how many points the tolerance needs.
+        size = max(map(magnitude_bits, coefficients))
+        rate = (size - magnitude_bits(error)) / (count - 3)
+        if rate < 1 or (count := 6 + math.ceil((size - magnitude_bits(tolerance)) / rate)) > most:
             return None
-        spectrum = acb.dft([acb(value.mid()) for value in values + values[::-1]])
-        coefficients = [
-            (spectrum[k] * acb(fmpq(-k, 2 * count)).exp_pi_i()).real.mid() / count for k in range(count)
-        ]
-        error = 4 * sum((abs(coefficient) for coefficient in coefficients[-4:]), arb(0))
-        if not error < tolerance:
-            return None
-        while len(coefficients) > 1 and abs(coefficients[-1]) * count < tolerance:
-            error += abs(coefficients.pop())
-        polynomial = _clenshaw(coefficients, arb_poly([0, 1 / radius]))
-        return polynomial, (error + max(value.rad() for value in values)).upper()
+    return None
+
+
+def _chebyshev(formula: Formula, center: arb, radius: arb, count: int) -> tuple[list[arb], arb] | None:
+    """The interpolant's coefficients, and an error guessed from the last of them."""
+    # The points are inside the panel, so a singular end is never evaluated.
+    turns = [acb(fmpq(-k, 2 * count)).exp_pi_i() for k in range(2 * count)]
+    values = [enclose(formula, {"x": center + radius * turn.real}) for turn in turns[1::2]]
+    if not all(value.is_finite() for value in values):
+        return None
+    spectrum = acb.dft([acb(value.mid()) for value in values + values[::-1]])
+    coefficients = [((spectrum[k] * turns[k]).real / count).mid() for k in range(count)]
+    return coefficients, 4 * sum((abs(coefficient) for coefficient in coefficients[-3:]), arb(0))
 
 
 def _clenshaw(coefficients: list[arb], variable: arb_poly) -> arb_poly:

@@ -17,18 +17,18 @@ class LeadingTerms:
     def declare_zero(self, formula: Formula) -> None:
         self.known[formula, 0] = Value(0)
 
-    def order_and_sign(self, formula: Formula) -> tuple[int, int] | None:
-        """The index and sign of the first nonzero coefficient, or None if it can't be found."""
+    def order_and_sign(self, formula: Formula) -> tuple[int, int | None]:
+        """How many coefficients are proved zero, and the sign of the next, if that is proved nonzero."""
         for first, terms in ((0, 4), (4, MAX_ORDER)):
             with precision(192):
                 balls = taylor(formula, {"t": arb_series([arb(0), 1])}, terms)
             for order in range(first, terms):
                 sign = ball_sign(balls[order])
                 if sign is None and (sign := self.coefficient(formula, order).sign()) is None:
-                    return None
+                    return order, None
                 if sign:
                     return order, sign
-        return None
+        return MAX_ORDER, None
 
     def coefficient(self, node: Formula, k: int) -> Value:
         if (node, k) not in self.known:
@@ -60,4 +60,4 @@ class LeadingTerms:
         # The chain rule, F(g)' = F'(g) g', read coefficient by coefficient.
         inner, slope = node.args[0], outer_slope(node)
         terms = (self.coefficient(inner, j) * self.coefficient(slope, k - j) * j for j in range(1, k + 1))
-        return Value.sum(terms) / k  # type: ignore[no-any-return]
+        return Value.sum(terms) / k

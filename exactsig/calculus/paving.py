@@ -26,7 +26,7 @@ _SAMPLE = fmpq(29, 64)
 class _Interval(NamedTuple):
     """[lower, upper], which covers the ball of a piece's own end where `left` or `right` gives one."""
 
-    index: int
+    piece: int
     lower: fmpq
     upper: fmpq
     left: arb | None
@@ -95,9 +95,9 @@ class _Paving:
                 polynomial = arb_poly(piece.polynomial)(arb_poly([center, 1]))
                 self.found.append((index, lower, TaylorPanel(left, right, center, polynomial, arb(0))))
                 return
-            start, left = self._end(index, piece.left, 1)
-            stop, right = self._end(index, piece.right, -1)
-            self._push(_Interval(index, start, stop, left, right))
+            start, start_ball = self._end(index, piece.left, 1)
+            stop, stop_ball = self._end(index, piece.right, -1)
+            self._push(_Interval(index, start, stop, start_ball, stop_ball))
 
     def _end(self, index: int, point: Value, side: int) -> tuple[fmpq, arb | None]:
         """Where the ordinary panels begin, and the end's ball if that is not the same number."""
@@ -113,7 +113,7 @@ class _Paving:
         return rational_ends(point.ball())[side < 0], point.ball()
 
     def _push(self, interval: _Interval) -> None:
-        piece, lower, upper = self.pieces[interval.index], interval.lower, interval.upper
+        piece, lower, upper = self.pieces[interval.piece], interval.lower, interval.upper
         sample = self._sample(piece, lower, upper)
         if piece.formula.grade is Grade.ESTIMATED:
             ends = [
@@ -129,20 +129,27 @@ class _Paving:
         index, lower, upper, left, right = interval
         formula, ball = self.pieces[index].formula, hull(lower, upper)
         is_estimated = formula.grade is Grade.ESTIMATED
-        is_sliver = (upper - lower) * 2**20 < self.gaps[index][1] - self.gaps[index][0]
+        depth = ((self.gaps[index][1] - self.gaps[index][0]) / (upper - lower)).floor().bit_length()
         # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
         is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))
         negligible = values.rad() * (upper - lower) * 2**10 <= self.tolerance * self.length
         fitted: tuple[arb_poly, arb] | None
-        if is_stuck or (values.is_finite() and negligible and (is_sliver or not is_estimated)):
+        if is_stuck or (values.is_finite() and negligible and (depth > 20 or not is_estimated)):
             fitted = arb_poly([values.mid()]), values.rad()
+        elif is_estimated:
+            # A narrow panel adds little to an integral, and a callable's samples are dear.
+            tolerance = self.tolerance * (self.length / (2**10 * (upper - lower))).max(arb(1))
+            fitted = interpolate(formula, ball.mid(), ball.rad(), tolerance)
+            fitted = fitted and (
+                fitted[0],
+                (fitted[1] + self.noise / 16 + abs(fitted[0][0]) * self.unit).upper(),
+            )
         else:
-            fit = interpolate if is_estimated else taylor_polynomial
-            fitted = fit(formula, ball.mid(), ball.rad(), self.tolerance)
+            fitted = taylor_polynomial(formula, ball.mid(), ball.rad(), self.tolerance)
         if fitted is not None:
             ends = arb(lower) if left is None else left, arb(upper) if right is None else right
             self.found.append((index, lower, TaylorPanel(*ends, ball.mid(), *fitted)))
-        elif (upper - lower) * 2 ** (8 * self.bits + 4096) < self.gaps[index][1] - self.gaps[index][0]:
+        elif depth > 12 * self.bits + (0 if is_estimated else 4096):
             raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")
         else:
             middle = (lower + upper) / 2

@@ -1,7 +1,6 @@
 """Splitting a formula in x at its kinks, jumps and singular points."""
 
 from dataclasses import dataclass
-from functools import cmp_to_key
 from itertools import pairwise
 
 from flint import arb, fmpq, fmpq_poly
@@ -178,5 +177,5 @@ class _Round:
 
 def distinct_in_order(points: list[Value]) -> list[Value]:
     """The points, ascending, each once. Raises `Undecided` if two can't be told apart."""
-    ordered = sorted(points, key=cmp_to_key(lambda a, b: -1 if a < b else 1))
+    ordered = sorted(points)
     return ordered[:1] + [later for earlier, later in pairwise(ordered) if earlier < later]

@@ -118,6 +118,7 @@ def _series_terms(germ: Germ, closeness: int) -> list[SingularTerm] | None:
     terms = []
     for term in germ.terms:
         size = taylor(term.factor, {"t": arb_series([0, 1])}, 1)[0].abs_upper()
+        size = arb(1) if size.is_zero() else size
         fitted = taylor_polynomial(term.factor, arb(0), radius, size * arb((1, -working_bits())))
         if fitted is None:
             return None

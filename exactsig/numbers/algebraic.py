@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cmp_to_key
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
@@ -29,7 +28,7 @@ def real_roots(polynomial: fmpq_poly) -> list[Value]:
         with precision(64):
             count = len(isolate_real_roots(coefficients, 64))
         roots.extend(make_node("root", (coefficients, index), Grade.EXACT) for index in range(count))
-    return sorted(roots, key=cmp_to_key(Value._order))
+    return sorted(roots)
 
 
 def polynomial_sum(terms: Iterable[tuple[fmpq_poly, Value]]) -> Value:
@@ -63,7 +62,7 @@ def _monomials(polynomial: fmpq_poly, point: Value) -> list[object]:
     return [c * point**k if k else c for k, c in enumerate(polynomial.coeffs()) if c != 0]
 
 
-_SMALL_PRIMES = fmpz.primorial_ui(1000)
+_SMALL_PRIMES = fmpz.primorial_ui(1000)  # type: ignore[arg-type]
 
 
 def _split_square(number: fmpz) -> tuple[fmpz, fmpz]:

@@ -29,16 +29,17 @@ class Convertible(Node):
         """The value, correctly rounded to `digits` significant digits. Only proved digits are shown."""
         return self._decimal(digits)[0]
 
-    def _decimal(self, digits: int) -> tuple[str, rounding.Bracket]:
-        def rounded(number: arb | fmpq) -> tuple[str, rounding.Bracket] | None:
-            ends = rounding.bracket(number, digits)
-            text = rounding.nearest_text(ends, digits)
-            return None if text is None else (text, ends)
+    def _decimal(self, digits: int) -> tuple[str, str, str]:
+        """The nearest decimal, and the bounds."""
+
+        def rounded(number: arb | fmpq) -> tuple[str, str, str] | None:
+            nearest, lower, upper = rounding.rounded_texts(rounding.bracket(number, digits), digits)
+            return None if nearest is None else (nearest, lower, upper)
 
         if found := settle(self, bits_for(digits), rounded) or rounded(self._best()):
             return found
         ends = rounding.bracket(self.enclosure, digits)
-        return rounding.proved_text(ends, digits), ends
+        return rounding.proved_text(ends, digits), *rounding.rounded_texts(ends, digits)[1:]
 
     def _best(self) -> fmpq | arb:
         return require_finite(self) if self.rational is None else self.rational
@@ -57,13 +58,13 @@ class Convertible(Node):
 
     def to_json(self, digits: int = 30) -> dict[str, str]:
         """The grade, the exact form if there is one, the decimal, and bounds rounded outward."""
-        decimal, ends = self._decimal(digits)
+        decimal, lower, upper = self._decimal(digits)
         return {
             "grade": self.grade.value,
             **({"exact": self._exact_text()} if self.grade is Grade.EXACT else {}),
             "decimal": decimal,
-            "lower": rounding.decimal_text(ends.lower, ends.exponent, digits, "down"),
-            "upper": rounding.decimal_text(ends.upper, ends.exponent, digits, "up"),
+            "lower": lower,
+            "upper": upper,
         }
 
     def _exact_text(self) -> str:
@@ -87,7 +88,7 @@ class Convertible(Node):
         """The value, if it is known to be rational."""
         if self.rational is None and self.grade is Grade.EXACT:
             # Asking for what no ball can give runs the loop's exact test for a rational.
-            settle(self, 1000, lambda _: self.bits > 1024 or None)
+            settle(self, 1000, lambda _: self.bits > 4000 or None)
         if self.rational is None:
             raise InputError(f"{self} is not known to be rational; bounds() gives rationals around it")
         return to_fraction(self.rational)
@@ -128,9 +129,9 @@ class Convertible(Node):
     def __str__(self) -> str:
         if self.grade is Grade.EXACT:
             return self._exact_text()
-        fields = self.to_json(15)
-        is_settled = rounding.nearest_text(rounding.bracket(self.enclosure, 15), 15) is not None
-        return fields["decimal"] if is_settled else f"[{fields['lower']}, {fields['upper']}]"
+        decimal, lower, upper = self._decimal(15)
+        is_settled = rounding.rounded_texts(rounding.bracket(self.enclosure, 15), 15)[0] is not None
+        return decimal if is_settled else f"[{lower}, {upper}]"
 
     def __repr__(self) -> str:
         return f"<{self.grade} {self}>"

@@ -11,6 +11,8 @@ _MAX_TEXT = 20_000
 _MAX_RADICALS = 8
 _MAX_DEGREE = 150
 _MAX_EXPONENT = 1000
+# Calcium expands products of transcendental numbers, and reduces them by Groebner bases.
+_MAX_CALCIUM_DEGREE = 24
 
 _SPELLINGS = {
     "mul": "{0}*{1}",
@@ -45,6 +47,7 @@ def equals_rational(node: Node, rational: fmpq) -> bool | None:
 def _calcium_text(nodes: list[Node]) -> str | None:
     """The last node in the syntax of FLINT's exact number field, Calcium."""
     texts: dict[int, str] = {}
+    degrees: dict[int, int] = {}
     radicals = set()
     for node in nodes:
         operands = [texts[id(operand)] for operand in node.operands]
@@ -63,10 +66,23 @@ def _calcium_text(nodes: list[Node]) -> str | None:
             return None
         if node.rational is None and (node.op == "root" or (node.op == "pow" and "/" in operands[1])):
             radicals.add(text)
-        if len(text) > _MAX_TEXT or len(radicals) > _MAX_RADICALS:
+        degrees[id(node)] = degree = _degree(node, [degrees[id(operand)] for operand in node.operands])
+        if len(text) > _MAX_TEXT or len(radicals) > _MAX_RADICALS or degree > _MAX_CALCIUM_DEGREE:
             return None
         texts[id(node)] = f"({text})"
     return texts[id(nodes[-1])]
+
+
+def _degree(node: Node, operands: list[int]) -> int:
+    """About the degree of the number as a polynomial in its irrational parts."""
+    if node.rational is not None:
+        return 0
+    if node.op in ("mul", "div"):
+        return sum(operands)
+    exponent = node.args[1].rational if node.op == "pow" else None
+    if exponent is not None:
+        return max(operands[0] * int(abs(exponent.p)), int(exponent.q))
+    return max([1, *operands])
 
 
 def _is_tame(node: Node) -> bool:

@@ -134,8 +134,8 @@ def _combine(node: Node) -> arb:
     if node.op == "root":
         coefficients, index = node.args
         return isolate_real_roots(coefficients, working_bits())[index]  # type: ignore[no-any-return]
-    first, *rest = (operand.ball() for operand in node.args)
-    result: arb
+    balls: list[arb] = [operand.ball() for operand in node.args]
+    first, *rest = balls
     match node.op:
         case "add":
             result = sum(rest, first)
@@ -158,5 +158,5 @@ def _combine(node: Node) -> arb:
 def isolate_real_roots(coefficients: tuple[fmpz, ...], bits: int) -> list[arb]:
     """Disjoint balls around the real roots of a squarefree polynomial, ascending. `bits` keys the cache."""
     # FLINT proves which roots are real, and gives exactly those an imaginary part of zero.
-    roots = fmpz_poly(list(coefficients)).complex_roots()
+    roots: Any = fmpz_poly(list(coefficients)).complex_roots()
     return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=arb.mid)

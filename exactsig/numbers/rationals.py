@@ -53,7 +53,7 @@ def _from_mpf(source: Any) -> fmpq:
     if not mantissa and exponent:
         raise InputError(f"expected a finite number, not {source}")
     # With gmpy2 the mantissa is an mpz, which FLINT rejects.
-    return (-1) ** negative * int(mantissa) * rational_power(fmpq(2), int(exponent))
+    return rational_power(fmpq(2), int(exponent)) * int(-mantissa if negative else mantissa)
 
 
 def _from_text(text: str) -> fmpq:
@@ -91,7 +91,7 @@ def rational_power(base: fmpq, exponent: int | fmpz) -> fmpq:
         raise InputError("division by zero")
     if base.q == 1 and abs(base.p) <= 1:
         return base ** (2 + int(exponent % 2)) if exponent else fmpq(1)
-    check_size((base.height_bits() - 1) * abs(exponent))
+    check_size((base.height_bits() - 1) * abs(int(exponent)))
     return base ** int(exponent)
 
 

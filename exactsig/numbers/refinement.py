@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 from flint import arb, fmpq
@@ -24,6 +25,7 @@ _GUARD_BITS = 10
 Answer = TypeVar("Answer")
 
 
+@lru_cache(typed=True)
 def bits_for(digits: int) -> int:
     """The relative accuracy that stands for `digits` significant digits."""
     if isinstance(digits, bool) or not hasattr(digits, "__index__") or digits < 1:
@@ -80,7 +82,7 @@ def _enclosures(node: Node, goal: int) -> Iterator[arb]:
             ball = node.ball()
         yield ball
         attempts += 1
-        if attempts in (1, 4):
+        if attempts in (2, 5):
             with precision(bits):
                 _recognise_rational(node)
         bits = _next_bits(node, goal)
@@ -88,6 +90,10 @@ def _enclosures(node: Node, goal: int) -> Iterator[arb]:
 
 def settle(node: Node, goal: int, answer: Callable[[arb], Answer | None]) -> Answer | None:
     """The first answer that an enclosure gives. On None, look at `node.rational` and `node.enclosure`."""
+    if node.rational is not None:
+        return None
+    if node.bits >= goal and node.enclosure.is_finite() and (found := answer(node.enclosure)) is not None:
+        return found
     for ball in _enclosures(node, goal):
         if ball.is_finite() and (found := answer(ball)) is not None:
             return found
@@ -113,7 +119,7 @@ def refine_all(values: Iterable[Node], digits: int) -> None:
             enclose_all(pending)
             short = [value for value in pending if value.enclosure.rel_accuracy_bits() < goal]
             for value in short:
-                if value.bits < 16 * goal:
+                if 2 * goal < value.bits < 16 * goal:
                     _recognise_rational(value)
         steps = [(value, _next_bits(value, goal)) for value in short if value.rational is None]
         for value, step in steps:

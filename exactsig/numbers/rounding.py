@@ -1,7 +1,7 @@
 """Correct rounding of rationals and balls, to decimal text and to binary floats."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from flint import arb, fmpq, fmpz
 
@@ -31,24 +31,38 @@ def bracket(number: fmpq | arb, digits: int) -> Bracket:
     return Bracket(sticky, sticky, -shift - 1)
 
 
-def _divide(numerator: Any, divisor: Any, direction: Direction) -> Any:
-    quotient, remainder = divmod(numerator, divisor)
-    if direction == "nearest":
-        return quotient + int(2 * remainder + quotient % 2 > divisor)
-    return quotient + int(direction == "up" and remainder != 0)
-
-
-def decimal_text(mantissa: fmpz, exponent: int, digits: int, direction: Direction) -> str:
+def _round_text(mantissa: str, exponent: int, digits: int, direction: Direction) -> str:
     """mantissa * 10**exponent to `digits` significant digits, with ties to even."""
-    if mantissa == 0:
+    if mantissa == "0":
         return "0"
-    excess = len(str(abs(mantissa))) - digits
-    rounded = (
-        _divide(mantissa, fmpz(10) ** excess, direction) if excess > 0 else mantissa * fmpz(10) ** -excess
+    sign, figures = ("-", mantissa[1:]) if mantissa[0] == "-" else ("", mantissa)
+    kept, dropped = figures[:digits].ljust(digits, "0"), figures[digits:].rstrip("0")
+    leading = exponent + len(figures) - 1
+    if direction == "nearest":
+        grows = dropped > "5" or (dropped == "5" and kept[-1] in "13579")
+    else:
+        grows = dropped != "" and (direction == "up") == (sign == "")
+    if grows:
+        stem = kept.rstrip("9")
+        kept = (stem[:-1] + str(int(stem[-1]) + 1) if stem else "1").ljust(digits, "0")
+        leading += not stem
+    return sign + _place_point(kept, leading)
+
+
+def rounded_texts(ends: Bracket, digits: int) -> tuple[str | None, str, str]:
+    """The text to which all of the bracket rounds, if there is one, and its ends rounded outward."""
+    lower, upper = str(ends.lower), str(ends.upper)
+    nearest = _round_text(lower, ends.exponent, digits, "nearest")
+    # Ends that share one more figure round alike, unless that figure is 5.
+    shared = digits + 1 + (lower[0] == "-")
+    is_plain = (
+        len(lower) == len(upper) > shared and lower[:shared] == upper[:shared] and lower[shared - 1] != "5"
     )
-    figures = str(abs(rounded))
-    leading = exponent + excess + len(figures) - 1
-    return ("-" if rounded < 0 else "") + _place_point(figures[:digits], leading)
+    return (
+        nearest if is_plain or nearest == _round_text(upper, ends.exponent, digits, "nearest") else None,
+        _round_text(lower, ends.exponent, digits, "down"),
+        _round_text(upper, ends.exponent, digits, "up"),
+    )
 
 
 def _place_point(figures: str, leading: int) -> str:
@@ -59,14 +73,6 @@ def _place_point(figures: str, leading: int) -> str:
     return f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{leading:+d}"
 
 
-def nearest_text(ends: Bracket, digits: int) -> str | None:
-    """The text to which all of the bracket rounds, if there is one."""
-    text = decimal_text(ends.lower, ends.exponent, digits, "nearest")
-    if ends.lower == ends.upper or text == decimal_text(ends.upper, ends.exponent, digits, "nearest"):
-        return text
-    return None
-
-
 def proved_text(ends: Bracket, digits: int) -> str:
     """What can be said of a bracket whose ends round differently at `digits` digits.
 
@@ -75,7 +81,7 @@ def proved_text(ends: Bracket, digits: int) -> str:
     largest = max(abs(ends.lower), abs(ends.upper))
     shared = len(str(largest)) - len(str(ends.upper - ends.lower)) + 1
     for count in range(min(digits + 1, shared), 0, -1):
-        if (text := nearest_text(ends, count)) is not None:
+        if (text := rounded_texts(ends, count)[0]) is not None:
             return text
     return f"0e{ends.exponent + len(str(2 * largest)):+d}"
 
@@ -125,7 +131,9 @@ def _round_binary(numerator: int, denominator: int, shift: int, form: FloatForma
         return sign * math.inf
     last_place = max(leading, form.min_exponent) - form.precision + 1
     scale = shift - last_place
-    mantissa = _divide(size << max(scale, 0), denominator << max(-scale, 0), "nearest")
+    divisor = denominator << max(-scale, 0)
+    mantissa, remainder = divmod(size << max(scale, 0), divisor)
+    mantissa += 2 * remainder + mantissa % 2 > divisor
     if mantissa.bit_length() + last_place > form.max_exponent + 1:
         return sign * math.inf
     return sign * math.ldexp(mantissa, last_place)

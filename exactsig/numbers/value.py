@@ -13,9 +13,12 @@ from exactsig.numbers.rationals import exact_sum, rational_power, rational_root,
 from exactsig.numbers.refinement import COMPUTED_REACH, settle, sign_of
 
 Key = TypeVar("Key")
+Result = TypeVar("Result")
+# Looking up an enum member costs as much as the rest of making a Value.
+_EXACT = Grade.EXACT
 
 
-def _operator(method: Callable[["Value", "Value"], Any]) -> Callable[["Value", object], Any]:
+def _operator(method: Callable[["Value", "Value"], Result]) -> Callable[["Value", object], Result]:
     """Lets a binary method take any number, and leaves other types to their own reflected method."""
 
     def apply(self: "Value", other: object) -> Any:
@@ -44,12 +47,18 @@ class Value(Convertible):
     __slots__ = ()
 
     def __init__(self, source: object) -> None:
-        if isinstance(source, Node):
-            self.op, self.args, self.grade = source.op, source.args, source.grade
-            self.rational, self.bits = source.rational, 0
+        self.op, self.args, self.grade, self.bits = "rational", (), _EXACT, 0
+        if type(source) is fmpq:
+            self.rational = source
+        elif isinstance(source, Node):
+            self.op, self.args, self.grade, self.rational = (
+                source.op,
+                source.args,
+                source.grade,
+                source.rational,
+            )
         else:
-            self.op, self.args, self.grade = "rational", (), Grade.EXACT
-            self.rational, self.bits = source if type(source) is fmpq else to_rational(source), 0
+            self.rational = to_rational(source)
 
     @staticmethod
     def computed(
@@ -117,7 +126,7 @@ class Value(Convertible):
         if other._exact_sign() == 0:
             raise InputError("division by zero")
         if other.rational is not None:
-            return self * Value(1 / other.rational)  # type: ignore[no-any-return]
+            return self * Value(1 / other.rational)
         return self if self.rational == 0 and other.grade is Grade.EXACT else _combine("div", self, other)
 
     @_operator
@@ -158,7 +167,7 @@ class Value(Convertible):
     def apply(self, name: str) -> "Value":
         """`sqrt`, or one of the analytic functions of the formula language, at this number."""
         if name == "sqrt":
-            return self ** fmpq(1, 2)  # type: ignore[no-any-return]
+            return self ** fmpq(1, 2)
         if name not in FUNCTIONS:
             raise InputError(f"unknown function {name!r}")
         if self._exact_sign() in (-1, 0) and name == "log":
@@ -194,7 +203,7 @@ class Value(Convertible):
             raise Undecided(f"can't tell {self} from {other}; compare() returns None for this")
         return order
 
-    __eq__ = _operator(lambda self, other: self._order(other) == 0)  # type: ignore[assignment]
+    __eq__ = _operator(lambda self, other: self._order(other) == 0)
     __lt__ = _operator(lambda self, other: self._order(other) < 0)
     __le__ = _operator(lambda self, other: self._order(other) <= 0)
     __gt__ = _operator(lambda self, other: self._order(other) > 0)
