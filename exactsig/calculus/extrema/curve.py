@@ -77,11 +77,10 @@ class Recentred:
         self._tolerance = tube.error.max(self._derivatives[0][1] * arb((1, -working_bits()))).upper()
 
     def about(self, center: arb, radius: arb) -> tuple[arb_poly, arb]:
-        """The polynomial in x - center and its error, for the x of the tube within `radius` of `center`.
-
-        The centre must lie in the tube.
-        """
+        """The polynomial in x - center and its error, for the x of the tube within `radius` of `center`."""
         derivatives, offset = self._derivatives, center - self.tube.center
+        if not self._span.contains(offset):
+            return self.tube.polynomial(arb_poly([offset, 1])), self.tube.error
         coefficients: list[arb] = []
         power = arb(1)
         while True:

@@ -74,9 +74,8 @@ class FunctionCurve(Curve):
             return
         inner, depth = [], 0
         for piece in self.pieces(lower, upper):
-            for cusp in self._cusps_of(piece):
-                if cusp.is_removable:
-                    continue
+            cusps = self._cusps_of(piece)
+            for cusp in (cusp for cusp in cusps if not cusp.is_removable):
                 start, stop = gap(piece.left, piece.right)
                 closeness = closeness_within(stop - start) + (
                     working_bits() if in_mean else _ACCURATE_HALVINGS
@@ -86,6 +85,9 @@ class FunctionCurve(Curve):
                 depth = max(depth, 0 if cusp.point.rational == 0 else closeness)
                 cut = cusp.point + fmpq(cusp.side, 2**closeness)
                 piece = replace(piece, left=cut) if cusp.side > 0 else replace(piece, right=cut)
+            if not any(cusp.is_removable for cusp in cusps):
+                # Marked so, the piece is not searched for singular ends, which a very near one would mislead.
+                piece = replace(piece, is_smooth=piece.is_smooth and piece.formula.is_total)
             inner.append(piece)
         if inner:
             with precision(working_bits() + depth):

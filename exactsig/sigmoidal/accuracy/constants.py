@@ -15,7 +15,7 @@ from exactsig.calculus.extrema import Curve, ExactPiece, Tube, maximize, polynom
 from exactsig.errors import InputError
 from exactsig.numbers import Value, precision, rational_ends, working_bits
 from exactsig.sigmoidal import kernels
-from exactsig.sigmoidal.accuracy.profile import Profile
+from exactsig.sigmoidal.accuracy.profile import profile
 from exactsig.sigmoidal.kernels import AnalyticKernel, Fejer, Kernel, PiecewiseKernel
 
 
@@ -54,7 +54,7 @@ def _series_constant(kernel: Kernel) -> Value:
             )
         )
     with precision(64):
-        return rounded_up(Profile(kernel).series_constant())
+        return rounded_up(profile(kernel).series_constant())
 
 
 def _average_constant(kernel: Kernel) -> Value:
@@ -70,7 +70,7 @@ def _average_constant(kernel: Kernel) -> Value:
 
         return polynomial_maximum(_periodic_sum(kernel, term))
     with precision(64):
-        return rounded_up(Profile(kernel).average_constant())
+        return rounded_up(profile(kernel).average_constant())
 
 
 def _periodic_sum(kernel: PiecewiseKernel, term: Callable[[fmpq], fmpq_poly]) -> Iterator[ExactPiece]:

@@ -5,11 +5,12 @@ from itertools import accumulate
 from flint import arb, fmpq
 
 from exactsig.errors import Unsupported
-from exactsig.sigmoidal.kernels import Kernel
+from exactsig.numbers import precision
+from exactsig.sigmoidal.kernels import Kernel, integer_hull
 
 _STEPS = 16
 _TABULATED_BITS = 24
-_WIDEST = 256
+_WIDEST = 128
 
 
 class Profile:
@@ -58,10 +59,27 @@ class Profile:
         """A bound on Σ |φ(s - k)|."""
         return _periodic_maximum(self.heights) + self.outer_height + self.outer_mass
 
+    def shifted_tail(self, t: arb, side: int) -> arb:
+        """A bound on Σ |φ(s + side j)| over j >= 0, for any s beyond t on that side: Lemma 3.1."""
+        low, high = integer_hull((t - self.left) * _STEPS)
+        beyond = self.heights[max(low, 0) :] if side > 0 else self.heights[: max(high + 1, 0)]
+        if beyond or self.outer_mass.is_zero():
+            return _periodic_maximum(beyond) + self.outer_height + self.outer_mass
+        return self.kernel.decay.at(t * side) + self.kernel.decay.tail(t * side)
+
     def _finite_moment(self) -> arb:
         if not self.outer_moment.is_finite():
             raise Unsupported(f"a bound of order 1/w needs decay of order above 2, which {self.kernel} lacks")
         return self.outer_moment
+
+
+def profile(kernel: Kernel) -> Profile:
+    """The kernel's profile, which is made once."""
+    if "profile" not in kernel.derived:
+        with precision(64):
+            kernel.derived["profile"] = Profile(kernel)
+    found: Profile = kernel.derived["profile"]
+    return found
 
 
 def _periodic_maximum(terms: list[arb]) -> arb:

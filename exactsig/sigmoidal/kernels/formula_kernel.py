@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from flint import arb, arb_poly, arb_series, fmpq
 
-from exactsig.calculus import Function, Model, growth_bound, is_regular
+from exactsig.calculus import Function, Model, growth_bound, is_regular, taylor_polynomial
 from exactsig.errors import Unsupported
 from exactsig.formulas import Formula, call, constant, derivative, enclose, evaluate, nodes, taylor, variable
 from exactsig.numbers import Grade, Value, rational_ends, working_bits
@@ -23,6 +23,7 @@ from exactsig.sigmoidal.kernels.formula_checks import Checks
 # Where slow decay meets oscillation, integrals stop here and count the rest as error.
 _FARTHEST = 2**10
 _CORE = 64
+_CUTS = 4
 # Odd moments of an even kernel vanish, and no precision can show that.
 _REACH = 128
 _X = variable("x")
@@ -122,6 +123,20 @@ class FormulaKernel(Kernel):
     def sigma_taylor(self, t: arb, terms: int) -> arb_poly:
         slope = taylor(self._density, {"x": arb_series([t, 1])}, terms - 1) if terms > 1 else arb_poly()
         return slope.integral() + self.sigma_ball(t)
+
+    @cached_property
+    def cuts(self) -> list[fmpq]:
+        """Points from 0 to 1 whose integer shifts hold φ's rational breakpoints, and lie close together."""
+        breakpoints = [x.rational for x in self.core.breakpoints if x.rational is not None]
+        return sorted({*(fmpq(j, _CUTS) for j in range(_CUTS + 1)), *(x - x.floor() for x in breakpoints)})
+
+    def sigma_local(self, t: fmpq, radius: fmpq) -> tuple[arb_poly, arb]:
+        """A polynomial in s, and its distance from σ(t + s) for |s| <= radius, between two cuts."""
+        piece, *others = Function(self._density, t - radius, t + radius).pieces
+        fitted = taylor_polynomial(piece.formula, arb(t), arb(radius).upper(), arb((1, -working_bits())))
+        if others or fitted is None:
+            raise Unsupported(f"the kernel is not analytic on either side of {t}, as errors need it to be")
+        return fitted[0].integral() + self.sigma_ball(arb(t)), (fitted[1] * radius).upper()
 
     def moment_balls(self, count: int) -> list[arb]:
         return [self._weighted(_X**order, order) if order else arb(1) for order in range(count)]

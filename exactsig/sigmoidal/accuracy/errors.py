@@ -1,0 +1,149 @@
+"""The sup, L1 and L2 errors of an operator on its interval."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from flint import arb, fmpq
+
+from exactsig.calculus.extrema import (
+    Curve,
+    ExactPiece,
+    Extremum,
+    FunctionCurve,
+    Recentred,
+    Tube,
+    lp_norm,
+    maximize,
+)
+from exactsig.errors import LimitError
+from exactsig.numbers import Grade, Value
+from exactsig.sigmoidal.accuracy.blocks import block_bound
+from exactsig.sigmoidal.operator import Operator
+
+# The largest w (b - a) for which every unit interval is visited.
+MAX_CELLS = 10**7
+_CELLS_AT_ONCE = 128
+
+
+def sup_error(operator: Operator, exact: bool = False) -> Extremum:
+    """The supremum of |operator - f| on the interval. `.location` and `.locations()` tell where it is attained."""
+    curve = ErrorCurve(operator)
+    if _reproduces(operator):
+        return Extremum(Value(0), lambda _: [curve.start, curve.stop])
+    if curve.blocks is None:
+        curve.check_size()
+    return maximize(curve, (1, -1), exact)
+
+
+def l1_error(operator: Operator, exact: bool = False) -> Value:
+    """The integral of |operator - f| over the interval."""
+    return _norm(operator, 1, exact)
+
+
+def l2_error(operator: Operator, exact: bool = False) -> Value:
+    """The square root of the integral of (operator - f)**2 over the interval."""
+    return _norm(operator, 2, exact)
+
+
+def _norm(operator: Operator, p: int, exact: bool) -> Value:
+    curve = ErrorCurve(operator)
+    if _reproduces(operator):
+        return Value(0)
+    curve.check_size()
+    return lp_norm(curve, p, exact)
+
+
+def _reproduces(operator: Operator) -> bool:
+    """Whether f is a constant that the operator leaves as it is, whatever the kernel."""
+    if operator.name == "S":
+        first, *others = {piece.formula for piece in operator.function.pieces}
+        return not others and first.value is not None and not FunctionCurve(operator.function).isolated
+    value = operator.formula.value
+    return value is not None and (operator.name == "F" or value.rational == 0)
+
+
+class ErrorCurve(Curve):
+    """operator - f."""
+
+    def __init__(self, operator: Operator) -> None:
+        self.operator, self.target = operator, FunctionCurve(operator.function)
+        self.start, self.stop = self.target.start, self.target.stop
+        self.grade = Grade.weakest([operator.grade, self.target.grade])
+        self._w = operator.w.bounds(6)[1]
+        self._cells = int((self._w * (self.stop - self.start).bounds(6)[1]).ceil())
+        # The error may be as small as f/w**2, and x fixes wx to fewer bits.
+        self.guard_bits = self.target.guard_bits + 2 * self._cells.bit_length()
+        self.blocks = block_bound(operator)
+
+    def check_size(self) -> None:
+        if self._cells > MAX_CELLS:
+            raise LimitError(f"this error is limited to w (b - a) <= {MAX_CELLS:,}")
+
+    @cached_property
+    def isolated(self) -> list[tuple[Value, Value]]:  # type: ignore[override]
+        return [(x, self.operator(x) - value) for x, value in self.target.isolated]
+
+    def is_short(self, lower: fmpq, upper: fmpq) -> bool:
+        return bool((upper - lower) * self._w <= _CELLS_AT_ONCE)
+
+    def bound(self, lower: fmpq, upper: fmpq) -> arb:
+        return arb.pos_inf() if self.blocks is None else self.blocks.on(lower, upper)
+
+    def _clipped(self, lower: fmpq, upper: fmpq) -> tuple[Value, Value]:
+        return max(self.start, Value(lower)), min(self.stop, Value(upper))
+
+    def tubes(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> Iterator[Tube]:
+        left, right = self._clipped(lower, upper)
+        if not left < right:
+            return
+        patches = [
+            Recentred(
+                Tube(patch.left.ball(), patch.right.ball(), patch.center, patch.polynomial, patch.error)
+            )
+            for patch in self.operator.patches(left, right)
+        ]
+        ends = list(accumulate((patch.tube.right.upper() for patch in patches), max))
+        starts = list(accumulate((patch.tube.left.lower() for patch in reversed(patches)), min))[::-1]
+        for tube in self.target.tubes(lower, upper, in_mean):
+            own = Recentred(tube)
+            for patch in patches[
+                bisect_left(ends, tube.left.lower()) : bisect_right(starts, tube.right.upper())
+            ]:
+                yield _difference(patch, own)
+
+    def exact_pieces(self, lower: fmpq, upper: fmpq) -> list[ExactPiece] | None:
+        own = self.target.exact_pieces(lower, upper)
+        if own is None:
+            return None
+        pieces = []
+        for left, right, polynomial in own:
+            found = self.operator.exact_pieces(left, right)
+            if found is None:
+                return None
+            cut = ((max(start, left), min(stop, right), part - polynomial) for start, stop, part in found)
+            pieces += [piece for piece in cut if piece[0] < piece[1]]
+        return pieces
+
+    def corner(self, lower: fmpq, upper: fmpq) -> Value | None:
+        if (upper - lower) * self._w > 1:
+            return None
+        slopes = self.operator.derivative(Value.between(*self._clipped(lower, upper)))
+        return self.target.corner(lower, upper, slopes.ball())
+
+
+def _difference(first: Recentred, second: Recentred) -> Tube:
+    patch, tube = first.tube, second.tube
+    if tube.left <= patch.left and patch.right <= tube.right:
+        left, right, center, polynomial, error = patch
+        radius = (right - center).max(center - left).abs_upper()
+    else:
+        left, right = patch.left.max(tube.left), patch.right.min(tube.right)
+        center = ((left + right) / 2).mid()
+        radius = (right - center).max(center - left).abs_upper()
+        polynomial, error = first.about(center, radius)
+    other, other_error = second.about(center, radius)
+    return Tube(left, right, center, polynomial - other, error + other_error)
