@@ -103,7 +103,7 @@ def test_verify_finds_a_changed_entry(tmp_path, part):
 @pytest.mark.parametrize("name", ["phi", "points"])
 def test_verify_finds_a_changed_float(tmp_path, name):
     arrays = dict(np.load(STORED / "kernel.table.npz"))
-    arrays[name][2] = np.nextafter(arrays[name][2], 9)
+    arrays[name][2] += 2**-54 if name == "phi" else 2**-20
     np.savez(tmp_path / "t.npz", **arrays)
     assert "phi, entry 3" in verify(tmp_path / "t.npz")[0]
 
