@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     from exactsig.relu.losses import loss
     from exactsig.relu.minimum import minimum
     from exactsig.relu.risk import NoGradient, cells, normal_equations, risk, risk_gradient
-    from exactsig.sigmoidal import sigmoidal_series
+    from exactsig.sigmoidal import (
+        Operator,
+        approximate,
+        multiresolution_series,
+        quasi_interpolant,
+        sigmoidal_network,
+        sigmoidal_series,
+    )
     from exactsig.sigmoidal.accuracy import certified_network, convergence
     from exactsig.sigmoidal.kernels import (
         BSpline,
@@ -36,7 +43,7 @@ _HOMES = {
     "calculus": "Function infimum sup_norm supremum",
     "geometry": "integrate measure",
     "sigmoidal.kernels": "BSpline Fejer Gompertz Kernel Logistic SplineScaling Tanh custom_kernel kernel",
-    "sigmoidal": "sigmoidal_series",
+    "sigmoidal": "Operator approximate multiresolution_series quasi_interpolant sigmoidal_network sigmoidal_series",
     "sigmoidal.accuracy": "certified_network convergence",
     "relu": "Network Response",
     "relu.risk": "NoGradient cells normal_equations risk risk_gradient",
@@ -59,12 +66,14 @@ __all__ = [
     "Logistic",
     "Network",
     "NoGradient",
+    "Operator",
     "Response",
     "SplineScaling",
     "Tanh",
     "Undecided",
     "Unsupported",
     "Value",
+    "approximate",
     "cells",
     "certified_network",
     "check",
@@ -79,11 +88,14 @@ __all__ = [
     "loss",
     "measure",
     "minimum",
+    "multiresolution_series",
     "normal_equations",
     "number",
+    "quasi_interpolant",
     "refine_all",
     "risk",
     "risk_gradient",
+    "sigmoidal_network",
     "sigmoidal_series",
     "sup_norm",
     "supremum",

@@ -27,7 +27,7 @@ from exactsig.numbers import Value, ball_sign, integer_power, precision, rationa
 
 _ZERO, _ONE = Value(0), Value(1)
 # A function that vanishes faster than every power is recorded with at most this decay.
-_FLAT_DECAY = 64
+_FLAT_DECAY = 1024
 
 
 class Envelope(NamedTuple):
@@ -140,11 +140,7 @@ class Envelopes:
         elif argument.ball < 0:
             # The argument is below -c u, where 1 / c bounds u over its size.
             ratio = self.widened(_linear(), argument) / -argument.ball.upper()
-            slope = (
-                max(-1 / rational_ends(ratio)[1], fmpq(-_FLAT_DECAY))
-                if ratio.abs_upper() > 2**-99
-                else fmpq(-1)
-            )
+            slope = -1 / rational_ends(ratio.max(arb(1) / _FLAT_DECAY))[1]
         else:
             return None
         return Envelope(Value(-slope), _ZERO, _up_to(arb(1)))

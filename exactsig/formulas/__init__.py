@@ -2,7 +2,7 @@
 
 from exactsig.formulas.analytic import enclose_analytic
 from exactsig.formulas.derivatives import derivative, outer_slope
-from exactsig.formulas.evaluation import enclose, enclose_many, evaluate
+from exactsig.formulas.evaluation import enclose, evaluate
 from exactsig.formulas.polynomials import as_multivariate, as_polynomial, exact_coefficients, from_polynomial
 from exactsig.formulas.program import integer_exponent
 from exactsig.formulas.reading import FormulaLike, NumberLike, formula, number, relation
@@ -47,7 +47,6 @@ __all__ = [
     "derivative",
     "enclose",
     "enclose_analytic",
-    "enclose_many",
     "evaluate",
     "exact_coefficients",
     "formula",

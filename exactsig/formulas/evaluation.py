@@ -1,10 +1,7 @@
 """A formula's value at a point, and its range on a box of real numbers."""
 
-import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import reduce
-from itertools import islice, repeat
-from typing import Any
 
 from flint import arb
 
@@ -12,7 +9,7 @@ from exactsig.errors import InputError
 from exactsig.formulas.callables import estimate
 from exactsig.formulas.program import integer_exponent, run
 from exactsig.formulas.tree import Formula, select_name, substitute
-from exactsig.numbers import FUNCTIONS, Value, integer_power
+from exactsig.numbers import Value, integer_power
 
 
 def evaluate(root: Formula, point: Mapping[str, object]) -> Value:
@@ -29,45 +26,7 @@ def evaluate(root: Formula, point: Mapping[str, object]) -> Value:
 
 def enclose(root: Formula, box: Mapping[str, arb]) -> arb:
     """A ball around all the values on the box. It is not finite if the formula may be undefined there."""
-    return _or_nan(run(root, box, _real_rule))  # type: ignore[no-any-return]
-
-
-class _Column(list[arb]):
-    """One node's balls at many points, with elementwise arithmetic that stays inside `map`."""
-
-    def __add__(self, other: "_Column | arb") -> "_Column":  # type: ignore[override]
-        return _Column(map(operator.add, self, _spread(other)))
-
-    def __mul__(self, other: "_Column | arb") -> "_Column":  # type: ignore[override]
-        return _Column(map(operator.mul, self, _spread(other)))
-
-    __radd__, __rmul__ = __add__, __mul__  # type: ignore[assignment]
-
-
-def _spread(balls: _Column | arb | None) -> Iterable[Any]:
-    return balls if isinstance(balls, _Column) else repeat(balls)
-
-
-def enclose_many(root: Formula, name: str, points: list[arb]) -> list[arb]:
-    """`enclose` at each of the points, several times faster than one by one."""
-
-    def rule(node: Formula, args: list[Any]) -> _Column:
-        first = args[0]
-        if isinstance(first, _Column) and all(map(arb.is_finite, first)):
-            exponent = integer_exponent(node) if node.op == "pow" else None
-            if node.op in FUNCTIONS:
-                return _Column(map(getattr(arb, node.op), first))
-            if exponent == 2:
-                return first * first
-            if exponent == -1:
-                return _Column(map(operator.truediv, repeat(arb(1)), first))
-        rows = islice(zip(*map(_spread, args), strict=False), len(points))
-        return _Column(_or_nan(_real_rule(node, list(row))) for row in rows)
-
-    return [*islice(_spread(_or_nan(run(root, {name: _Column(points)}, rule))), len(points))]
-
-
-def _or_nan(result: Any) -> Any:
+    result: arb | None = run(root, box, _real_rule)
     return arb.nan() if result is None else result
 
 

@@ -9,6 +9,8 @@ from exactsig.formulas.program import integer_exponent, run
 from exactsig.formulas.tree import Formula, nodes
 from exactsig.numbers import precision, series_terms, working_bits
 
+_LONG_SERIES = 60
+
 
 def taylor(root: Formula, point: Mapping[str, arb_series | arb], terms: int) -> arb_poly:
     """The first `terms` coefficients, for every centre in the ball. They are not finite where it is not smooth.
@@ -86,7 +88,7 @@ def _series_rule(node: Formula, first: Any, rest: list[Any]) -> Any:
             return first[0].real.floor()
         case "pow":
             exponent = integer_exponent(node)
-            return (first.log() * rest[0]).exp() if exponent is None else _integer_power(first, exponent)
+            return _power(first, rest[0]) if exponent is None else _integer_power(first, exponent)
         case "deflate":
             # With the centre's ball around 0, each coefficient of g / t**k is a mean of the one k places on.
             return kind(first.coeffs()[node.payload :], prec=first.prec - node.payload)
@@ -106,6 +108,22 @@ def _series_rule(node: Formula, first: Any, rest: list[Any]) -> Any:
 
 def _divide(numerator: Any, denominator: Any) -> Any:
     return numerator / denominator if denominator[0] != 0 else None
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """The principal branch."""
+    if not isinstance(exponent, arb) or base.length() > 3 or base.prec < _LONG_SERIES:
+        return (base.log() * exponent).exp()
+    # For a quadratic g, the equation g y' = exponent g' y gives each coefficient of y from the two before it.
+    slope, curvature = base[1] / base[0], base[2] / base[0]
+    earlier, coefficients = 0, [(base[0].log() * exponent).exp()]
+    for k in range(base.prec - 1):
+        following = (
+            slope * (exponent - k) * coefficients[k] + curvature * (2 * exponent - (k - 1)) * earlier
+        ) / (k + 1)
+        earlier = coefficients[k]
+        coefficients.append(following)
+    return type(base)(coefficients, prec=base.prec)
 
 
 def _integer_power(base: Any, exponent: int) -> Any:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from flint import arb, fmpq, fmpz
 
 from exactsig.errors import InputError
-from exactsig.numbers.balls import dyadic_ends
+from exactsig.numbers.balls import dyadic_ends, magnitude_bits, rational_ends
 
 Direction = Literal["nearest", "down", "up"]
 
@@ -21,8 +21,11 @@ class Bracket(NamedTuple):
 
 def bracket(number: fmpq | arb, digits: int) -> Bracket:
     """A decimal interval that rounds to `digits` digits, in any direction, as `number` does."""
+    if isinstance(number, arb) and number.is_exact() and abs(magnitude_bits(number)) < 2**16:
+        number = rational_ends(number)[0]
     if isinstance(number, arb):
-        middle, radius, exponent = number.mid_rad_10exp(digits + 10)
+        known = min(number.rel_accuracy_bits(), number.bits() + 2**14) // 3
+        middle, radius, exponent = number.mid_rad_10exp(max(digits, known) + 5)
         return Bracket(middle - radius, middle + radius, int(exponent))
     shift = digits + 3 - math.floor((number.p.bit_length() - number.q.bit_length()) * math.log10(2))
     scaled = number * fmpq(10) ** shift

@@ -5,7 +5,7 @@ import pytest
 import sympy
 from flint import acb, arb, arb_series
 
-from exactsig.formulas import derivative, enclose, enclose_analytic, enclose_many, formula, taylor
+from exactsig.formulas import derivative, enclose, enclose_analytic, formula, taylor
 from exactsig.numbers import FUNCTIONS, precision
 
 SMOOTH = [f"{name}(1/3 + x**2)" for name in FUNCTIONS] + [
@@ -35,9 +35,8 @@ def test_ranges_hold_every_value(text):
         points = [arb(generator.uniform(0.4, 0.6)) for _ in range(30)]
         whole = enclose(function, {"x": arb(0.5, 0.1)})
         assert whole.rad() < 3
-        for point, value in zip(points, enclose_many(function, "x", points), strict=True):
+        for value in (enclose(function, {"x": point}) for point in points):
             assert value.rad() < 1e-25
-            assert value.overlaps(enclose(function, {"x": point}))
             assert whole.overlaps(value)
 
 
