@@ -1,17 +1,22 @@
 """Half-spaces, polytopes, measures, and integrals over them."""
 
-from exactsig.geometry.cells import split_at_kinks
+from exactsig.geometry.cells import affine_coefficients, as_halfspace, cells, split_at_kinks
 from exactsig.geometry.cones import Vector, cleared, dot, primitive
 from exactsig.geometry.domains import DomainLike, measure
+from exactsig.geometry.expansions import is_zero
 from exactsig.geometry.gaussian import Gaussian
 from exactsig.geometry.integration import integrate
+from exactsig.geometry.intervals import negative_point
 from exactsig.geometry.measures import Measure, PointSet, Region
 from exactsig.geometry.moments import coordinates, polynomial_ring
 from exactsig.geometry.polytopes import HalfSpace, Point, Polytope
-from exactsig.geometry.shapes import Ball, Image, Interval
+from exactsig.geometry.shapes import Ball, Image, Interval, affine_formula, squared_distance
+from exactsig.geometry.signs import Cell, SignSearch, centroid
+from exactsig.geometry.switches import is_smooth
 
 __all__ = [
     "Ball",
+    "Cell",
     "DomainLike",
     "Gaussian",
     "HalfSpace",
@@ -22,13 +27,23 @@ __all__ = [
     "PointSet",
     "Polytope",
     "Region",
+    "SignSearch",
     "Vector",
+    "affine_coefficients",
+    "affine_formula",
+    "as_halfspace",
+    "cells",
+    "centroid",
     "cleared",
     "coordinates",
     "dot",
     "integrate",
+    "is_smooth",
+    "is_zero",
     "measure",
+    "negative_point",
     "polynomial_ring",
     "primitive",
     "split_at_kinks",
+    "squared_distance",
 ]

@@ -68,7 +68,9 @@ def extreme_rays(rows: Sequence[Vector]) -> list[Ray] | None:
         return None
     inverse = fmpz_mat([list(rows[i]) for i in basis]).inv().transpose().tolist()
     everything = sum(1 << i for i in basis)
-    rays = [(cleared(map(fmpq, column)), everything ^ 1 << i) for i, column in zip(basis, inverse, strict=True)]
+    rays = [
+        (cleared(map(fmpq, column)), everything ^ 1 << i) for i, column in zip(basis, inverse, strict=True)
+    ]
     for i, row in enumerate(rows):
         if rays and i not in basis:
             rays = divide(rays, [dot(row, ray) for ray, _ in rays], 1 << i)[1]

@@ -35,7 +35,9 @@ def check_density(density: Formula, shape: Shape) -> None:
     if not isinstance(shape, Image):
         if (point := _witness(density, Cell.around(shape))) is not None:
             raise _negative_at(point)
-    elif (point := _witness(substitute(density, shape.substitution()), Cell.around(shape.source))) is not None:
+    elif (
+        point := _witness(substitute(density, shape.substitution()), Cell.around(shape.source))
+    ) is not None:
         source = dict(zip(coordinates(shape.dimension), point, strict=True))
         raise _negative_at([evaluate(entry, source) for entry in shape.substitution().values()])
 
@@ -47,7 +49,9 @@ def _negative_at(point: Sequence[Value | fmpq]) -> InputError:
 def shown_point(point: Sequence[Value | fmpq | arb]) -> str:
     with precision(64):
         entries = [entry if isinstance(entry, arb) else Value(entry).ball() for entry in point]
-        return ", ".join(f"{x} = {float(v):.6g}" for x, v in zip(coordinates(len(point)), entries, strict=True))
+        return ", ".join(
+            f"{x} = {float(v):.6g}" for x, v in zip(coordinates(len(point)), entries, strict=True)
+        )
 
 
 def _witness(density: Formula, whole: Cell) -> Point | None:

@@ -7,7 +7,18 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from exactsig.errors import InputError, LimitError, Unsupported
-from exactsig.formulas import ONE, ZERO, Formula, FormulaLike, call, evaluate, formula, number, select, substitute
+from exactsig.formulas import (
+    ONE,
+    ZERO,
+    Formula,
+    FormulaLike,
+    call,
+    evaluate,
+    formula,
+    number,
+    select,
+    substitute,
+)
 from exactsig.geometry.densities import check_density, shown_point
 from exactsig.geometry.gaussian import Gaussian
 from exactsig.geometry.inequalities import enclosing_polytopes, highest_coordinate, read_walls
@@ -62,7 +73,9 @@ def _read(domain: DomainLike, densities: list[FormulaLike], depth: int) -> Measu
     if all(isinstance(density, int | str | Formula) and density in (1, "1", ONE) for density in densities):
         return plain
     # Without r, the one formula serves all the parts, and a mistake in it shows even if there are none.
-    shared = None if isinstance(domain, Mapping) and "center" in domain else _product(densities, plain.dimension)
+    shared = (
+        None if isinstance(domain, Mapping) and "center" in domain else _product(densities, plain.dimension)
+    )
     weight = shared or _product(densities, plain.dimension, _numbers(domain["center"], "center"))
     return Measure(plain.dimension, tuple(_weighted(part, weight) for part in plain.parts))
 
@@ -94,7 +107,11 @@ def _product(densities: list[FormulaLike], dimension: int, center: Sequence[Valu
     for density in densities:
         try:
             if center and (isinstance(density, Formula) or not callable(density)):
-                radius = abs(formula("x") - center[0]) if dimension == 1 else call("sqrt", squared_distance(center))
+                radius = (
+                    abs(formula("x") - center[0])
+                    if dimension == 1
+                    else call("sqrt", squared_distance(center))
+                )
                 total = total * substitute(formula(density, (*names, "r")), {"r": radius})
             else:
                 total = total * formula(density, names)
@@ -144,7 +161,9 @@ def _rows(raw: Any, what: str) -> list[list[Value]]:
     rows = [_numbers(row, what) for row in _entries(raw, what)]
     for position, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
-            raise InputError(f"row {position} of {what} has length {len(row)}, but row 1 has length {len(rows[0])}")
+            raise InputError(
+                f"row {position} of {what} has length {len(row)}, but row 1 has length {len(rows[0])}"
+            )
     _dimension(len(rows[0]))
     return rows
 
@@ -251,7 +270,9 @@ def _ball(table: Mapping[str, Any]) -> Measure:
         return _box([[entry - radius, entry + radius] for entry in center])
     if (exact := _rationals([center, [radius]])) is not None:
         return _uniform(dimension, [Ball(exact[0], exact[1][0])])
-    return _uniform(dimension, [Image.scaled(Ball((fmpq(0),) * dimension, fmpq(1)), center, [radius] * dimension)])
+    return _uniform(
+        dimension, [Image.scaled(Ball((fmpq(0),) * dimension, fmpq(1)), center, [radius] * dimension)]
+    )
 
 
 def _points(table: Mapping[str, Any]) -> Measure:

@@ -12,7 +12,9 @@ from exactsig.geometry.shapes import Ball, squared_distance
 from exactsig.numbers import PI, Value
 
 
-def polynomial_integral(root: Formula, dimension: int, integral: Callable[[fmpq_mpoly], fmpq]) -> Value | None:
+def polynomial_integral(
+    root: Formula, dimension: int, integral: Callable[[fmpq_mpoly], fmpq]
+) -> Value | None:
     """Extend the integral of rational polynomials to those with any constants as coefficients."""
     expansion = expand(root, coordinates(dimension))
     if any(atom.op not in ("variable", "constant") for atom in expansion.used):
@@ -32,7 +34,11 @@ def ball_integral(root: Formula, ball: Ball) -> Value | None:
     """The integral over the whole ball, if the formula is a polynomial in the coordinates and powers of r."""
     size, square = ball.dimension, squared_distance(ball.center)
     expansion = expand(root, coordinates(size))
-    radial = {atom: _radial_power(atom, square) for atom in expansion.used if atom.op not in ("variable", "constant")}
+    radial = {
+        atom: _radial_power(atom, square)
+        for atom in expansion.used
+        if atom.op not in ("variable", "constant")
+    }
     if any(power is None for power in radial.values()):
         return None
     terms = []
@@ -68,5 +74,7 @@ def _sphere_mean(powers: tuple[int, ...]) -> fmpq:
 
 def _sphere_area(size: int) -> Value:
     half = size // 2
-    rational = fmpq(2 ** (half + 1), prod(range(1, size - 1, 2))) if size % 2 else fmpq(2, factorial(half - 1))
+    rational = (
+        fmpq(2 ** (half + 1), prod(range(1, size - 1, 2))) if size % 2 else fmpq(2, factorial(half - 1))
+    )
     return PI**half * rational  # type: ignore[no-any-return]

@@ -6,7 +6,18 @@ from math import comb, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from exactsig.formulas import ONE, ZERO, Formula, add, constant, is_natural, multiply, nodes, split_coefficient, variable
+from exactsig.formulas import (
+    ONE,
+    ZERO,
+    Formula,
+    add,
+    constant,
+    is_natural,
+    multiply,
+    nodes,
+    split_coefficient,
+    variable,
+)
 
 # A power or product that could expand past this many terms is left as it is.
 MAX_TERMS = 200_000
@@ -150,7 +161,10 @@ def factors(root: Formula) -> tuple[fmpq, list[Factor]]:
         if len(found) == 1 and found[0][1] == 1:
             root.cache["factors"] = (scale, [_factor(bare, polynomial, atoms, 1)])
         else:
-            root.cache["factors"] = (scale * content, [_factor(expansion.formula(p), p, atoms, int(k)) for p, k in found])
+            root.cache["factors"] = (
+                scale * content,
+                [_factor(expansion.formula(p), p, atoms, int(k)) for p, k in found],
+            )
     return root.cache["factors"]  # type: ignore[no-any-return]
 
 

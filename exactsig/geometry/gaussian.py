@@ -7,6 +7,7 @@ from functools import cached_property
 from flint import fmpq, fmpq_mat, fmpq_mpoly
 
 from exactsig.errors import InputError
+from exactsig.numbers import Value
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,17 @@ class Gaussian:
     @cached_property
     def is_standard(self) -> bool:
         return self == Gaussian.standard(self.dimension)
+
+    def cholesky_factor(self) -> list[list[Value]]:
+        """The rows of the lower triangular L with L L^T = covariance."""
+        rest, rows = [list(row) for row in self.covariance], [list[Value]() for _ in self.mean]
+        for k in range(self.dimension):
+            pivot = rest[k]
+            for i in range(k, self.dimension):
+                share = rest[i][k] / pivot[k]
+                rows[i].append(Value(pivot[k]).apply("sqrt") * share)
+                rest[i] = [a - share * b for a, b in zip(rest[i], pivot, strict=True)]
+        return rows
 
     def expectation(self, polynomial: fmpq_mpoly) -> fmpq:
         return self._heated(polynomial)(*self.mean)

@@ -23,7 +23,11 @@ def highest_coordinate(sources: Sequence[Any]) -> int:
 def read_walls(source: Any, dimension: int) -> list[Formula]:
     """Formulas that are nonnegative where an inequality, or a chain such as 0 <= x1 <= 1, holds."""
     links = [source]
-    if isinstance(source, str) and "Piecewise" not in source and len(words := re.split("([<>]=?|==)", source)) > 3:
+    if (
+        isinstance(source, str)
+        and "Piecewise" not in source
+        and len(words := re.split("([<>]=?|==)", source)) > 3
+    ):
         links = ["".join(words[i : i + 3]) for i in range(0, len(words) - 2, 2)]
     walls = []
     for link in links:
@@ -45,7 +49,9 @@ def enclosing_polytopes(walls: Sequence[Formula], dimension: int) -> Iterator[tu
         known, rest = stack.pop()
         rest = [switches.canonical(wall) for wall in rest]
         kinks = (node.args[0] for wall in rest for node in open_nodes(wall) if node.op == "select")
-        found = ((switch, plane) for switch in kinks if (plane := as_halfspace(switch, dimension)) is not None)
+        found = (
+            (switch, plane) for switch in kinks if (plane := as_halfspace(switch, dimension)) is not None
+        )
         if (kink := next(found, None)) is not None:
             if (count := count + 1) > MAX_BRANCHES:
                 raise LimitError(f"the inequalities have more than {MAX_BRANCHES} branches")

@@ -19,6 +19,8 @@ from exactsig.geometry.switches import choose, is_smooth, open_nodes
 from exactsig.numbers import Grade, Value, rational_ends
 from exactsig.progress import track
 
+MAX_CERTIFIED_VARIABLES = 4
+
 
 def integrate(
     integrand: FormulaLike,
@@ -43,14 +45,18 @@ def integrate(
     for part in weights.parts:
         if isinstance(part, PointSet):
             pairs = zip(part.points, part.weights, strict=True)
-            total.values += [evaluate(root, dict(zip(weights.variables, x, strict=True))) * w for x, w in pairs]
+            total.values += [
+                evaluate(root, dict(zip(weights.variables, x, strict=True))) * w for x, w in pairs
+            ]
         elif isinstance(part, Gaussian):
             total.add_gaussian(root, part)
         else:
             total.add_shape(root, part.density, part.shape)
     value = total.value()
     if exact and value.grade is not Grade.EXACT:
-        raise Unsupported("no exact form is known for this integral; without `exact` it is computed to any digits")
+        raise Unsupported(
+            "no exact form is known for this integral; without `exact` it is computed to any digits"
+        )
     return value
 
 
@@ -61,13 +67,15 @@ class _Sum:
         self.estimate = estimate
         self.values: list[Value] = []
         self.left: list[tuple[Cell, Formula]] = []
+        self.unproved: list[tuple[Cell, Formula]] = []
 
     def value(self) -> Value:
-        if not self.left:
+        if not self.left and not self.unproved:
             return Value.sum(self.values)
-        from exactsig.geometry.cubature import certified_integral
+        from exactsig.geometry.cubature import certified_integral, estimated_integral
 
-        return Value.sum([*self.values, certified_integral(self.left)])
+        methods = (certified_integral, self.left), (estimated_integral, self.unproved)
+        return Value.sum([*self.values, *(method(pieces) for method, pieces in methods if pieces)])
 
     def add_gaussian(self, root: Formula, gaussian: Gaussian) -> None:
         value = polynomial_integral(root, gaussian.dimension, gaussian.expectation)
@@ -101,10 +109,8 @@ class _Sum:
             elif (obstacle := _obstacle(piece, cell)) is None:
                 self.left.append((cell, piece))
             else:
-                from exactsig.geometry.cubature import estimated_integral
-
                 self._allow_estimate(piece, obstacle)
-                self.values.append(estimated_integral(piece, cell))
+                self.unproved.append((cell, piece))
 
     def _allow_estimate(self, root: Formula, obstacle: str) -> None:
         if not self.estimate and root.grade is not Grade.ESTIMATED:
@@ -134,8 +140,6 @@ def _closed_form(root: Formula, cell: Cell) -> Value | None:
 
 def _obstacle(root: Formula, cell: Cell) -> str | None:
     """Why certified cubature does not apply, if it does not."""
-    from exactsig.geometry.cubature import MAX_DIMENSION
-
     dimension = cell.polytope.dimension
     if any(node.op == "opaque" for node in nodes(root)):
         return "the integrand is a Python callable"
@@ -145,8 +149,10 @@ def _obstacle(root: Formula, cell: Cell) -> str | None:
         return "a kink or jump along a curved surface is certified only in one and two dimensions"
     if cell.ball is not None and not _is_whole_ball(cell):
         return "a kink across a ball is certified only in one and two dimensions"
-    if (len(root.variables) if cell.polytope.is_box and cell.ball is None else dimension) > MAX_DIMENSION:
-        return f"an integrand that is not a polynomial is certified in at most {MAX_DIMENSION} variables"
+    if (
+        len(root.variables) if cell.polytope.is_box and cell.ball is None else dimension
+    ) > MAX_CERTIFIED_VARIABLES:
+        return f"an integrand that is not a polynomial is certified in at most {MAX_CERTIFIED_VARIABLES} variables"
     return None
 
 
@@ -172,7 +178,9 @@ def _across_irrational_plane(root: Formula, cell: Cell) -> Value | None:
 
 def _slab(polytope: Polytope, row: list[Value]) -> tuple[Polytope, Polytope, Polytope]:
     """The parts where offset + slopes . x is certainly negative, of unknown sign, and certainly positive."""
-    ends = [(entry.rational,) * 2 if entry.rational is not None else rational_ends(entry.ball()) for entry in row]
+    ends = [
+        (entry.rational,) * 2 if entry.rational is not None else rational_ends(entry.ball()) for entry in row
+    ]
     reach = [fmpq(1), *(max(abs(low), abs(high)) for low, high in polytope.bounds)]
     error = sum(((high - low) * size for (low, high), size in zip(ends, reach, strict=True)), fmpq(0))
     offset, *normal = (low for low, _ in ends)

@@ -15,7 +15,11 @@ def negative_point(root: Formula, low: Value, high: Value) -> tuple[bool | None,
         for piece in Function(root, low, high).pieces:
             if piece.formula.rational == 0:
                 continue
-            inner = [z for z in Function(piece.formula, piece.left, piece.right).zeros() if piece.left < z < piece.right]
+            inner = [
+                z
+                for z in Function(piece.formula, piece.left, piece.right).zeros()
+                if piece.left < z < piece.right
+            ]
             for left, right in pairwise([piece.left, *inner, piece.right]):
                 middle = (left + right) / 2
                 if evaluate(piece.formula, {"x": middle}) < 0:

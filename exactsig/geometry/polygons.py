@@ -80,7 +80,9 @@ def _clip_ears(ring: list[Vertex]) -> list[list[Vertex]]:
         a, b, c = corner(i)
         side = _side(a, b, c)
         others = (p for p in blockers.values() if p is not a and p is not c)
-        if side < 0 or (side and any(all(_side(*e, p) >= 0 for e in ((c, a), (a, b), (b, c))) for p in others)):
+        if side < 0 or (
+            side and any(all(_side(*e, p) >= 0 for e in ((c, a), (a, b), (b, c))) for p in others)
+        ):
             i += 1
             continue
         if side:

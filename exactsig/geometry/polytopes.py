@@ -161,7 +161,9 @@ class Polytope:
         """The parts outside and inside the half-space. A part that is everything is this very object."""
         row = halfspace.row
         if len(row) != self.dimension + 1:
-            raise InputError(f"a half-space in {len(row) - 1} dimensions can't cut a polytope in {self.dimension}")
+            raise InputError(
+                f"a half-space in {len(row) - 1} dimensions can't cut a polytope in {self.dimension}"
+            )
         if self._known_rays is None and halfspace.normal.count(0) == self.dimension - 1:
             return self._split_box(halfspace)
         heights = [cones.dot(row, ray) for ray, _ in self._rays]
@@ -229,7 +231,10 @@ class Polytope:
             return []
         first, *rest = sorted(self.vertices)
         # Seen from the leftmost vertex, dy / (dx + |dy|) grows with the angle.
-        return [first, *sorted(rest, key=lambda v: (v[1] - first[1]) / (v[0] - first[0] + abs(v[1] - first[1])))]
+        return [
+            first,
+            *sorted(rest, key=lambda v: (v[1] - first[1]) / (v[0] - first[0] + abs(v[1] - first[1]))),
+        ]
 
     @cached_property
     def _pyramids(self) -> Any:

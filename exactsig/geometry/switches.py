@@ -63,7 +63,9 @@ def staircase(node: Formula, lowest: int, highest: int) -> Formula:
     if lowest == highest:
         return constant(lowest)
     step = (lowest + highest + 1) // 2
-    return select(node.args[0] - step, staircase(node, lowest, step - 1), step, staircase(node, step, highest))
+    return select(
+        node.args[0] - step, staircase(node, lowest, step - 1), step, staircase(node, step, highest)
+    )
 
 
 def is_polynomial(root: Formula) -> bool:

@@ -6,7 +6,16 @@ from exactsig.formulas import ZERO, Formula, add, constant, select, substitute, 
 from exactsig.geometry.measures import Part, Region
 from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import Polytope
-from exactsig.geometry.shapes import Ball, Image, Interval, Shape, affine_formula, bounding_box, squared_distance, squared_gap
+from exactsig.geometry.shapes import (
+    Ball,
+    Image,
+    Interval,
+    Shape,
+    affine_formula,
+    bounding_box,
+    squared_distance,
+    squared_gap,
+)
 
 
 def union(members: Sequence[Sequence[Part]]) -> list[Part]:
@@ -59,7 +68,9 @@ def _walls(shape: Shape) -> list[Formula]:
     if shape.dimension == 2:
         (a, b), (c, d) = matrix
         rows = [[d, -b], [-c, a]]
-        inverse = [add(x * (entry / (a * d - b * c)) for x, entry in zip(offsets, row, strict=True)) for row in rows]
+        inverse = [
+            add(x * (entry / (a * d - b * c)) for x, entry in zip(offsets, row, strict=True)) for row in rows
+        ]
     else:
         # Beyond the plane, only boxes and balls have irrational data, so the matrix is diagonal.
         inverse = [x / matrix[i][i] for i, x in enumerate(offsets)]

@@ -1,22 +1,25 @@
 """The loop that refines tiles, largest error first, until each is below a share of the whole."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from flint import arb
 
-from exactsig.errors import InputError, LimitError, Undecided
-from exactsig.formulas import Formula, enclose
+from exactsig.errors import InputError, Undecided
+from exactsig.formulas import Formula, enclose, substitute, variable
 from exactsig.geometry.cubature.charts import Chart, charts
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.kinks import KinkedPatch
 from exactsig.geometry.cubature.tiles import Box, Patch, SmoothPatch, volume
 from exactsig.geometry.densities import shown_point
-from exactsig.geometry.signs import Cell, centroid
+from exactsig.geometry.signs import Cell
 from exactsig.geometry.switches import is_smooth
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.progress import report
+
+# The coordinates, as formulas in the axes of a patch.
+Place = Sequence[Formula]
 
 # In evaluations at one node, for the whole integral and for each chart. A million take a few seconds.
 MAX_WORK = 30_000_000
@@ -33,18 +36,27 @@ def certified_integral(pieces: Sequence[tuple[Cell, Formula]]) -> Value:
     covering = [chart for cell, root in pieces for chart in charts(root, cell)]
     is_cheap = all(len(c.axes) == 2 and c.integrand.is_total and is_smooth(c.integrand) for c in covering)
     grade = Grade.weakest(root.grade for _, root in pieces)
-    return Value.computed(_Cubature(covering), grade, _REACH if is_cheap and len(covering) < 10 else _SHORT_REACH)
+    return Value.computed(
+        _Cubature(covering), grade, _REACH if is_cheap and len(covering) < 10 else _SHORT_REACH
+    )
 
 
 class _Cubature:
     def __init__(self, covering: list[Chart]) -> None:
-        self.patches: list[tuple[Patch, Chart]] = []
+        self.patches: list[tuple[Patch, int, Place]] = []
         for chart in covering:
             integrand = Integrand(chart.integrand, chart.axes)
+            stretch = {
+                name: variable(name) ** q
+                for name, q in zip(chart.axes, integrand.stretches, strict=True)
+                if q > 1
+            }
+            place = [substitute(entry, stretch) for entry in chart.place] if stretch else chart.place
             with precision(64):
-                integrand.check_integrable()
+                if (point := integrand.divergence()) is not None:
+                    raise InputError(f"the integral diverges at {_shown(place, point)}")
             kind = SmoothPatch if is_smooth(integrand.value) else KinkedPatch
-            self.patches.append((kind(integrand, chart.axes), chart))
+            self.patches.append((kind(integrand, chart.axes), len(chart.axes), place))
 
     def __call__(self) -> arb:
         bits = working_bits()
@@ -53,38 +65,40 @@ class _Cubature:
 
 
 class _Refinement:
-    def __init__(self, patches: list[tuple[Patch, Chart]], bits: int) -> None:
+    def __init__(self, patches: list[tuple[Patch, int, Place]], bits: int) -> None:
         self.share = arb(2) ** -(bits + _TILE_BITS)
         # A guess at the integral of |f|. It only sets the tolerance: every error that is made is counted.
         self.scale = arb(0)
         self.total = arb(0)
         self.budget = MAX_WORK + MAX_WORK_PER_CHART * len(patches)
-        self.heap: list[tuple[float, int, arb, Patch, Box, Chart]] = []
+        self.heap: list[tuple[float, int, arb, Patch, Box, Place]] = []
         self.order = count(0, -1)
-        for patch, chart in patches:
-            self.push(patch, ((arb(0), arb(1)),) * len(chart.axes), chart)
+        for patch, size, place in patches:
+            self.push(patch, ((arb(0), arb(1)),) * size, place)
 
-    def push(self, patch: Patch, box: Box, chart: Chart) -> None:
+    def push(self, patch: Patch, box: Box, place: Place) -> None:
         try:
             guess = abs(patch.sample(box)) * volume(box)
         except InputError as error:
-            raise InputError(f"{error} on part of the domain, near {_place(chart)}") from None
+            raise InputError(f"{error} at {_shown(place, patch.locate(box))}") from None
         if guess.is_finite() and guess.upper() > self.scale:
             self.scale = guess.upper()
         crude = patch.crude(box)
         # Unbounded tiles come first, the newest first, so that a pole is met after few steps.
-        urgency = max(-(2**62), min(magnitude_bits(crude.rad()), 2**62)) if crude.is_finite() else float("inf")
-        heapq.heappush(self.heap, (-urgency, next(self.order), crude, patch, box, chart))
+        urgency = (
+            max(-(2**62), min(magnitude_bits(crude.rad()), 2**62)) if crude.is_finite() else float("inf")
+        )
+        heapq.heappush(self.heap, (-urgency, next(self.order), crude, patch, box, place))
 
     def run(self) -> arb:
         while self.heap:
-            _, _, crude, patch, box, chart = heapq.heappop(self.heap)
+            _, _, crude, patch, box, place = heapq.heappop(self.heap)
             tolerance = self.scale * self.share
             outcome = None if crude.is_finite() and crude.rad() <= tolerance else patch.refine(box, tolerance)
             if outcome is None:
                 if not crude.is_finite():
                     raise Undecided(
-                        f"the integrand could not be bounded near {_place(chart)}; "
+                        f"the integrand could not be bounded near {_shown(place, patch.locate(box))}; "
                         "the integral may diverge, or has a singularity of a kind that is not supported"
                     )
                 self.total += crude
@@ -97,10 +111,10 @@ class _Refinement:
                     "for this many digits"
                 )
             for child, part in outcome.tiles:
-                self.push(child, part, chart)
+                self.push(child, part, place)
             report(f"Integrating: {len(self.heap)} tiles left")
         return self.total
 
 
-def _place(chart: Chart) -> str:
-    return shown_point([enclose(entry, dict.fromkeys(chart.axes, arb(0.5))) for entry in chart.place])
+def _shown(place: Place, point: Mapping[str, arb]) -> str:
+    return shown_point([enclose(entry, point) for entry in place])

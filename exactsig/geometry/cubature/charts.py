@@ -49,7 +49,12 @@ def charts(root: Formula, whole: Cell) -> Iterator[Chart]:
 
 def _singular_factors(root: Formula, cell: Cell) -> list[Formula]:
     """The factors of radicands, logarithms and denominators that may vanish on the cell."""
-    found = [f.formula for argument in critical_arguments(root) if is_smooth(argument) for f in factors(argument)[1]]
+    found = [
+        f.formula
+        for argument in critical_arguments(root)
+        if is_smooth(argument)
+        for f in factors(argument)[1]
+    ]
     if not found:
         return []
     with precision(64):
@@ -78,7 +83,11 @@ def _vanishes(factor: Formula, point: Point) -> bool:
 def _cover(root: Formula, cell: Cell, singular: list[Formula]) -> Iterator[Chart]:
     polytope = cell.polytope
     if cell.ball is not None:
-        yield from _disc(root, polytope, cell.ball, singular) if polytope.dimension == 2 else [_ball(root, cell.ball)]
+        yield from (
+            _disc(root, polytope, cell.ball, singular)
+            if polytope.dimension == 2
+            else [_ball(root, cell.ball)]
+        )
         return
     mixed = any(len(factor.variables) > 1 for factor in singular)
     zeros = [
@@ -145,7 +154,9 @@ def _polygon(root: Formula, outline: list[Point]) -> Iterator[Chart]:
 
 def _quadrilateral(root: Formula, corners: list[Point]) -> Chart:
     a, b, c, d = corners
-    place = [a[i] + _S * (b[i] - a[i]) + _T * (d[i] - a[i] + _S * (a[i] - b[i] + c[i] - d[i])) for i in (0, 1)]
+    place = [
+        a[i] + _S * (b[i] - a[i]) + _T * (d[i] - a[i] + _S * (a[i] - b[i] + c[i] - d[i])) for i in (0, 1)
+    ]
     # The Jacobian of a bilinear map is affine.
     first = turn(a, b, d)
     return Chart.of(root, place, first + _S * (turn(a, b, c) - first) + _T * (turn(a, c, d) - first), 2)
@@ -154,7 +165,9 @@ def _quadrilateral(root: Formula, corners: list[Point]) -> Chart:
 Marked = tuple[Point, frozenset[Formula]]
 
 
-def _graded_simplices(polytope: Polytope, zeros: list[frozenset[Formula]], face: int) -> Iterator[list[Marked]]:
+def _graded_simplices(
+    polytope: Polytope, zeros: list[frozenset[Formula]], face: int
+) -> Iterator[list[Marked]]:
     """A triangulation in whose simplices the sets of factors that vanish at the vertices are nested."""
     marked = [pair for i, pair in enumerate(zip(polytope.vertices, zeros, strict=True)) if face >> i & 1]
     if len(marked) == 1:
@@ -162,7 +175,10 @@ def _graded_simplices(polytope: Polytope, zeros: list[frozenset[Formula]], face:
         return
     apex, skipped = marked[0], face & -face
     if not all(a <= b or b <= a for _, a in marked for _, b in marked):
-        apex = centroid([point for point, _ in marked]), frozenset.intersection(*(found for _, found in marked))
+        apex = (
+            centroid([point for point, _ in marked]),
+            frozenset.intersection(*(found for _, found in marked)),
+        )
         skipped = 0
     for base in polytope.subfaces(face):
         if not base & skipped:
@@ -188,10 +204,14 @@ def _ball(root: Formula, ball: Ball) -> Chart:
     size = ball.dimension
     angles = [variable(f"t{k}") * PI * (2 if k == size - 1 else 1) for k in range(1, size)]
     sines = [call("sin", angle) for angle in angles]
-    directions = [multiply([*sines[:k], call("cos", angle)]) for k, angle in enumerate(angles)] + [multiply(sines)]
+    directions = [multiply([*sines[:k], call("cos", angle)]) for k, angle in enumerate(angles)] + [
+        multiply(sines)
+    ]
     place = [c + _S * (direction * ball.radius) for c, direction in zip(ball.center, directions, strict=True)]
     jacobian = prod((sine ** (size - 2 - k) for k, sine in enumerate(sines)), start=_S ** (size - 1))
-    return _without_circles(Chart.of(root, place, jacobian * (PI ** (size - 1) * 2 * ball.radius**size), size), angles)
+    return _without_circles(
+        Chart.of(root, place, jacobian * (PI ** (size - 1) * 2 * ball.radius**size), size), angles
+    )
 
 
 def _without_circles(chart: Chart, angles: list[Formula]) -> Chart:
@@ -213,18 +233,20 @@ def _without_circles(chart: Chart, angles: list[Formula]) -> Chart:
 
 def _disc(root: Formula, polygon: Polytope, disc: Ball, singular: list[Formula]) -> Iterator[Chart]:
     """The part of a disc within a polygon, as a fan over the chords and arcs of its boundary."""
-    inner = (vertex for vertex in polygon.vertices if disc.contains(vertex))
+    inner = (vertex for vertex in polygon.vertices if not disc.misses([(x, x) for x in vertex]))
     marked = [(sum(_vanishes(factor, vertex) for factor in singular), vertex) for vertex in inner]
     apex = squared_gap(polygon, disc.center)[1]
     if marked and max(marked)[0] > sum(_vanishes(factor, apex) for factor in singular):
         apex = max(marked)[1]
     outline = polygon.outline()
-    chords = [c for edge in zip(outline, [*outline[1:], outline[0]], strict=True) if (c := _Chord.of(*edge, disc))]
+    chords = [
+        c for edge in zip(outline, [*outline[1:], outline[0]], strict=True) if (c := _Chord.of(*edge, disc))
+    ]
     if not chords:
         yield _sector(root, disc, apex, Value(0), PI * 2)
     for chord, following in zip(chords, [*chords[1:], *chords[:1]], strict=True):
         if area := turn(apex, chord.start, chord.end):
-            along = chord.first + _T * (chord.last - chord.first)
+            along = _T * (chord.last - chord.first) + chord.first
             rim = [a - p + along * (b - a) for a, b, p in zip(chord.start, chord.end, apex, strict=True)]
             place = [p + _S * entry for p, entry in zip(apex, rim, strict=True)]
             yield Chart.of(root, place, _S * ((chord.last - chord.first) * area), 2)
@@ -245,7 +267,9 @@ class _Chord:
 
     @classmethod
     def of(cls, start: Point, end: Point, disc: Ball) -> "_Chord | None":
-        (x, y), (dx, dy) = ([a - b for a, b in zip(p, q, strict=True)] for p, q in ((start, disc.center), (end, start)))
+        (x, y), (dx, dy) = (
+            [a - b for a, b in zip(p, q, strict=True)] for p, q in ((start, disc.center), (end, start))
+        )
         nearest = -(x * dx + y * dy) / (dx * dx + dy * dy)
         square = nearest**2 - (x * x + y * y - disc.radius**2) / (dx * dx + dy * dy)
         if square <= 0:
@@ -268,7 +292,7 @@ def _angle(first: Sequence[Value], second: Sequence[Value], disc: Ball) -> Value
 
 
 def _sector(root: Formula, disc: Ball, apex: Point, start: Value, sweep: Value) -> Chart:
-    angle = start + _T * sweep
+    angle = _T * sweep + start
     direction = call("cos", angle), call("sin", angle)
     offset = [c - p for c, p in zip(disc.center, apex, strict=True)]
     place = [p + _S * (o + u * disc.radius) for p, o, u in zip(apex, offset, direction, strict=True)]

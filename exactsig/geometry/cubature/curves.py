@@ -7,10 +7,10 @@ import numpy as np
 from flint import acb, arb
 
 from exactsig.formulas import Formula, enclose, enclose_analytic, variable
-from exactsig.geometry.cubature.grids import Balls, on_grid
+from exactsig.geometry.cubature.grids import Balls, Span, on_grid
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.runs import divided
-from exactsig.geometry.cubature.tiles import Box, SmoothPatch, middle
+from exactsig.geometry.cubature.tiles import Box, SmoothPatch, hull, middle
 from exactsig.geometry.signs import slope, tight_range
 from exactsig.numbers import working_bits
 
@@ -33,34 +33,62 @@ class Curve:
     height: str
     heights: arb
     steepness: arb
-    _roots: dict[object, Balls] = field(default_factory=dict)
+    # The strips on its two sides ask the same questions.
+    _answers: dict[object, Balls] = field(default_factory=dict)
+
+    def heights_for(self, bases: Balls, span: Span) -> Balls:
+        """The heights over a real ball, a complex ball, or Gauss nodes, in or around an interval."""
+        if isinstance(bases, arb | acb):
+            key: object = tuple(
+                x.man_exp() for part in (bases.real, bases.imag) for x in (part.mid(), part.rad())
+            )
+        else:
+            key = span[0].man_exp(), span[1].man_exp(), bases.size
+        if key not in self._answers:
+            if isinstance(bases, arb):
+                self._answers[key] = self.over(bases, middle(span))
+            elif isinstance(bases, acb):
+                self._answers[key] = self.continued(bases, middle(span))
+            else:
+                self._answers[key] = self.on_grid(bases, self.heights_for(hull(span), span))
+        return self._answers[key]
 
     def at(self, base: arb) -> arb:
         """The height over an exact base."""
         key = base.man_exp()
-        if key not in self._roots:
-            self._roots[key] = self.on_grid(np.array([base], dtype=object))[0]
-        return self._roots[key]  # type: ignore[no-any-return]
+        if key not in self._answers:
+            root, upward = self.heights, slope(self.switch, self.height)
+            for _ in range(working_bits()):
+                value = enclose(self.switch, {self.base: base, self.height: root.mid()})
+                steepness = enclose(upward, {self.base: base, self.height: root})
+                root, previous = self._step(root, root.mid(), value, steepness), root
+                if _is_final(root, previous):
+                    break
+            self._answers[key] = root
+        return self._answers[key]  # type: ignore[no-any-return]
 
-    def on_grid(self, bases: Balls, start: arb | None = None) -> Balls:
+    def on_grid(self, bases: Balls, start: arb) -> Balls:
         """The interval Newton method, for all the bases at once."""
-        roots = [self.heights if start is None else start] * bases.size
+        roots = [start] * bases.size
         line, unknown = {variable(self.base): bases.ravel()}, variable(self.height)
         for _ in range(working_bits()):
             guesses = np.array([root.mid() for root in roots], dtype=object)
             values = on_grid(self.switch, {**line, unknown: guesses})
-            slopes = on_grid(slope(self.switch, self.height), {**line, unknown: np.array(roots, dtype=object)})
+            slopes = on_grid(
+                slope(self.switch, self.height), {**line, unknown: np.array(roots, dtype=object)}
+            )
             steps = zip(roots, guesses, values, np.broadcast_to(slopes, guesses.shape), strict=True)
-            better = [self._step(*step) for step in steps]
-            if not any(new.rad() * 3 < old.rad() * 2 for new, old in zip(better, roots, strict=True)):
-                break
-            roots = better
-            if all(root.rel_accuracy_bits() > working_bits() - 12 for root in roots):
+            roots, previous = [self._step(*step) for step in steps], roots
+            if all(map(_is_final, roots, previous)):
                 break
         return np.array(roots, dtype=object).reshape(bases.shape)
 
     def _step(self, root: arb, guess: arb, value: arb, steepness: arb) -> arb:
-        return root.intersection(guess - divided(value, steepness, self.steepness)) if value.is_finite() else root
+        return (
+            root.intersection(guess - divided(value, steepness, self.steepness))
+            if value.is_finite()
+            else root
+        )
 
     def over(self, bases: arb, center: arb) -> arb:
         """The heights over a real interval, around an exact base."""
@@ -108,6 +136,10 @@ class Curve:
         return centered if plain.is_finite() and centered.abs_upper() < plain.abs_upper() else plain
 
 
+def _is_final(root: arb, previous: arb) -> bool:
+    return root.rel_accuracy_bits() > working_bits() - 16 or not root.rad() * 3 < previous.rad() * 2
+
+
 class Strip(SmoothPatch):
     """The integral from one boundary towards another, over `share` of the way. Each is a curve or a height.
 
@@ -115,28 +147,30 @@ class Strip(SmoothPatch):
     """
 
     def __init__(
-        self, integrand: Integrand, base: str, ends: tuple[Curve | arb, Curve | arb], share: arb, upward: bool
+        self,
+        integrand: Integrand,
+        base: str,
+        height: str,
+        ends: tuple[Curve | arb, Curve | arb],
+        share: arb,
+        upward: bool,
     ) -> None:
         super().__init__(integrand, (base, ACROSS))
-        self.ends, self.share, self.upward = ends, share, upward
+        self.height, self.ends, self.share, self.upward = height, ends, share, upward
 
     def degree(self, axis: int) -> int | None:
         return super().degree(axis) if axis else None
 
     def extended(self, balls: Mapping[str, Balls], box: Box) -> Mapping[str, Balls]:
-        first, second = (_heights(end, balls[self.names[0]], box) for end in self.ends)
+        bases = balls[self.names[0]]
+        first, second = (
+            end.heights_for(bases, box[0]) if isinstance(end, Curve) else end for end in self.ends
+        )
         return {**balls, ANCHOR: first, GAP: (second - first) * self.share}
+
+    def locate(self, box: Box) -> Mapping[str, arb]:
+        point = self.extended(super().locate(box), box)
+        return {**point, self.height: point[ANCHOR] + point[ACROSS] * point[GAP]}
 
     def is_inside(self, point: Mapping[str, arb]) -> bool:
         return point[GAP] > 0 if self.upward else point[GAP] < 0
-
-
-def _heights(end: Curve | arb, bases: Balls, box: Box) -> Balls:
-    if not isinstance(end, Curve):
-        return end
-    center = middle(box[0])
-    if isinstance(bases, acb):
-        return end.continued(bases, center)
-    if isinstance(bases, arb):
-        return end.over(bases, center)
-    return end.on_grid(bases, end.over(box[0][0].union(box[0][1]), center))

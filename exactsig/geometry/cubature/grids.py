@@ -64,7 +64,9 @@ def _values(node: Formula, args: list[Balls]) -> Balls:
     bare = build(node.op, list(map(variable, names)), node.payload)
     if not args:
         return enclose(bare, {})
-    return np.frompyfunc(lambda *balls: enclose(bare, dict(zip(names, balls, strict=True))), len(args), 1)(*args)
+    return np.frompyfunc(lambda *balls: enclose(bare, dict(zip(names, balls, strict=True))), len(args), 1)(
+        *args
+    )
 
 
 def _power(node: Formula, base: Balls, exponent: Balls) -> Balls:
@@ -125,7 +127,9 @@ class GridSum:
         for half in (0, 1):
 
             def cut(balls: Balls, half: int = half) -> Balls:
-                return np.array_split(balls, 2, axis)[half] if _size(balls) and balls.shape[axis] > 1 else balls
+                return (
+                    np.array_split(balls, 2, axis)[half] if _size(balls) and balls.shape[axis] > 1 else balls
+                )
 
             part = GridSum({name: cut(v) for name, v in self.point.items()}, list(map(cut, self.weights)))
             total += part._contract(axes, factors)

@@ -45,24 +45,26 @@ class Integrand:
         self._root, self.axes, self._vanishing = root, axes, vanishing
         splitter = FaceOrders(axes, Mode.VALUE, vanishing)
         self._is_singular = splitter.is_singular(root)
-        self._stretches = [1] * len(axes)
+        self.stretches = [1] * len(axes)
         self.value = root
         if self._is_singular:
             orders, rest = splitter.split(root)
             if stretch:
-                self._stretches = [_stretch(name, k, rest) for name, k in zip(axes, orders, strict=True)]
+                self.stretches = [_stretch(name, k, rest) for name, k in zip(axes, orders, strict=True)]
             self.value = self._joined(self._split(Mode.VALUE))
 
     def _split(self, mode: Mode) -> Split:
         if not self._is_singular:
             return (fmpq(0),) * len(self.axes), self._root
         orders, rest = FaceOrders(self.axes, mode, self._vanishing).split(self._root)
-        for name, power in zip(self.axes, self._stretches, strict=True):
+        for name, power in zip(self.axes, self.stretches, strict=True):
             rest = _stretched(rest, variable(name), power) * power
-        return tuple(q * (k + 1) - 1 for k, q in zip(orders, self._stretches, strict=True)), rest
+        return tuple(q * (k + 1) - 1 for k, q in zip(orders, self.stretches, strict=True)), rest
 
     def _joined(self, split: Split) -> Formula:
-        return multiply([*(variable(x) ** k for x, k in zip(self.axes, split[0], strict=True) if k), split[1]])
+        return multiply(
+            [*(variable(x) ** k for x, k in zip(self.axes, split[0], strict=True) if k), split[1]]
+        )
 
     @cached_property
     def _envelope(self) -> Formula:
@@ -105,12 +107,14 @@ class Integrand:
             total *= _power_integral(low, high, powers.get(name, fmpq(0)))
         return total
 
-    def check_integrable(self) -> None:
+    def divergence(self) -> dict[str, arb] | None:
+        """A point of a face near which the integrand is certainly not integrable, if one is found."""
         orders, rest = self._split(Mode.ENVELOPE) if min(self._bounded[0], default=0) <= -1 else ((), ZERO)
         for name, order in zip(self.axes, orders, strict=False):
             point = {x: arb(0) if x == name else arb(fmpq(3 + i, 11)) for i, x in enumerate(self.axes)}
             if order <= -1 and ball_sign(enclose(rest, _completed(rest, point))):
-                raise InputError("the integral diverges")
+                return point
+        return None
 
 
 def _completed(root: Formula, box: Mapping[str, arb | acb]) -> dict[str, arb]:

@@ -16,8 +16,19 @@ from exactsig.geometry.cubature.curves import ACROSS, ANCHOR, GAP, Curve, Strip
 from exactsig.geometry.cubature.grids import Span
 from exactsig.geometry.cubature.integrands import Integrand, check_real, clamped
 from exactsig.geometry.cubature.orders import critical_arguments, is_critical
-from exactsig.geometry.cubature.runs import Run, sign_runs
-from exactsig.geometry.cubature.tiles import TILE_WORK, Box, Outcome, Patch, SmoothPatch, halved, hull, inner_point, middle, volume
+from exactsig.geometry.cubature.runs import Jet, Run, sign_runs
+from exactsig.geometry.cubature.tiles import (
+    TILE_WORK,
+    Box,
+    Outcome,
+    Patch,
+    SmoothPatch,
+    halved,
+    hull,
+    inner_point,
+    middle,
+    volume,
+)
 from exactsig.geometry.expansions import product
 from exactsig.geometry.signs import slope, tight_range
 from exactsig.geometry.switches import Switches, choose, is_smooth
@@ -34,7 +45,9 @@ class Branching:
 
     def __init__(self, root: Formula, switches: Switches, names: Sequence[str]) -> None:
         self.formula, self._switches, self._names = switches.canonical(root), switches, names
-        reached = nodes(self.formula, lambda n: () if is_smooth(n) else n.args[:1] if n.op == "select" else n.args)
+        reached = nodes(
+            self.formula, lambda n: () if is_smooth(n) else n.args[:1] if n.op == "select" else n.args
+        )
         self.switch = next((node.args[0] for node in reached if node.op == "select"), None)
         self._children: dict[int, Branching] = {}
         self._strips: dict[object, Integrand] = {}
@@ -42,7 +55,9 @@ class Branching:
     def child(self, sign: int) -> "Branching":
         if sign not in self._children:
             assert self.switch is not None
-            self._children[sign] = Branching(choose(self.formula, {self.switch: sign}), self._switches, self._names)
+            self._children[sign] = Branching(
+                choose(self.formula, {self.switch: sign}), self._switches, self._names
+            )
         return self._children[sign]
 
     def leaf(self, signs: Mapping[Formula, int]) -> "Branching":
@@ -92,6 +107,9 @@ class KinkedPatch:
             check_real(self.integrand.value, point)
         return value
 
+    def locate(self, box: Box) -> Mapping[str, arb]:
+        return inner_point(self.names, box)
+
     def refine(self, box: Box, tolerance: arb) -> Outcome | None:
         balls = self._balls(box)
         signs, curves = self._survey(balls)
@@ -123,14 +141,19 @@ class KinkedPatch:
                 else:
                     curves.append(switch)
             known = signs.get(switch) or assumed.get(switch)
-            pending += [(node.child(side), {**assumed, switch: side}) for side in ([known] if known else [-1, 1])]
+            pending += [
+                (node.child(side), {**assumed, switch: side}) for side in ([known] if known else [-1, 1])
+            ]
         return signs, curves
 
     def _upward_axes(self, curves: list[Formula], box: Box) -> list[int]:
         """First the axis across which the curves are flattest."""
         center = dict(zip(self.names, map(middle, box), strict=True))
         rates = [
-            [abs(enclose(slope(g, name), center)) * (high - low) for name, (low, high) in zip(self.names, box, strict=True)]
+            [
+                abs(enclose(slope(g, name), center)) * (high - low)
+                for name, (low, high) in zip(self.names, box, strict=True)
+            ]
             for g in curves
         ]
         return sorted((1, 0), key=lambda axis: -min(float(rate[axis] / sum(rate)) for rate in rates))
@@ -139,7 +162,9 @@ class KinkedPatch:
 class _Sweep:
     """One box as strips. Signs and orders may be wrong within `slack` times the box's side of a curve."""
 
-    def __init__(self, patch: KinkedPatch, box: Box, axis: int, signs: dict[Formula, int], slack: arb) -> None:
+    def __init__(
+        self, patch: KinkedPatch, box: Box, axis: int, signs: dict[Formula, int], slack: arb
+    ) -> None:
         self.tree, self.box, self.axis, self.signs, self.slack = patch.tree, box, axis, signs, slack
         self.base, self.height = patch.names[1 - axis], patch.names[axis]
         self.bases, (self.bottom, self.top) = box[1 - axis], box[axis]
@@ -186,7 +211,9 @@ class _Sweep:
     def _columns(self) -> list[tuple[Span, dict[Formula, int], list[Curve]]] | None:
         """Intervals of the base, each with the signs at the bottom and the curves above it in order."""
         height, width = self.top - self.bottom, self.bases[1] - self.bases[0]
-        traces = [self._along(g, self.top, self._tolerance(steepness, width)) for g, steepness in self.uprights]
+        traces = [
+            self._along(g, self.top, self._tolerance(steepness, width)) for g, steepness in self.uprights
+        ]
         for curve in self.curves:
             tolerance = self._tolerance(curve.steepness, height)
             traces += [self._along(curve.switch, level, tolerance) for level in (self.bottom, self.top)]
@@ -194,7 +221,10 @@ class _Sweep:
         if (common := _common_runs(traces, self.bases)) is None:
             return None
         for span, found in common:
-            signs = {**self.signs, **{g: sign or 1 for (g, _), sign in zip(self.uprights, found, strict=False)}}
+            signs = {
+                **self.signs,
+                **{g: sign or 1 for (g, _), sign in zip(self.uprights, found, strict=False)},
+            }
             active, ends = [], found[len(self.uprights) :]
             for curve, below, above in zip(self.curves, ends[::2], ends[1::2], strict=True):
                 rising = 1 if curve.steepness > 0 else -1
@@ -220,7 +250,9 @@ class _Sweep:
             stacks.append((part, sorted(curves, key=higher.count)))
         return stacks
 
-    def _layers(self, signs: dict[Formula, int], stack: list[Curve]) -> Iterator[tuple[Branching, Curve | arb, Curve | arb]]:
+    def _layers(
+        self, signs: dict[Formula, int], stack: list[Curve]
+    ) -> Iterator[tuple[Branching, Curve | arb, Curve | arb]]:
         signs = dict(signs)
         boundaries: list[Curve | arb] = [self.bottom, *stack, self.top]
         for lower, upper in pairwise(boundaries):
@@ -228,7 +260,9 @@ class _Sweep:
                 signs[lower.switch] *= -1
             yield self.tree.leaf(signs), lower, upper
 
-    def _tiles(self, piece: Branching, span: Span, lower: Curve | arb, upper: Curve | arb) -> list[tuple[Patch, Box]]:
+    def _tiles(
+        self, piece: Branching, span: Span, lower: Curve | arb, upper: Curve | arb
+    ) -> list[tuple[Patch, Box]]:
         if not isinstance(lower, Curve) and not isinstance(upper, Curve):
             return [(piece.patch, (span, (lower, upper))[:: 1 if self.axis else -1])]
         # A strip starts from a curve on which its piece is singular, and otherwise from a fixed height if it can.
@@ -241,16 +275,24 @@ class _Sweep:
         for anchor, upward in starts:
             integrand = piece.strip_integrand(self.height, anchor, upward)
             ends = (lower, upper) if upward else (upper, lower)
-            tiles.append((Strip(integrand, self.base, ends, arb(1) / len(starts), upward), (span, (arb(0), arb(1)))))
+            tiles.append(
+                (
+                    Strip(integrand, self.base, self.height, ends, arb(1) / len(starts), upward),
+                    (span, (arb(0), arb(1))),
+                )
+            )
         return tiles
 
 
-def _separation(first: Curve, second: Curve):  # type: ignore[no-untyped-def]
+def _separation(first: Curve, second: Curve) -> Jet:
     def jet(bases: arb, terms: int) -> list[arb]:
         heights = [curve.over(bases, bases.mid()) for curve in (first, second)]
         if terms == 1:
             return [heights[0] - heights[1]]
-        return [heights[0] - heights[1], first.derivative(bases, heights[0]) - second.derivative(bases, heights[1])]
+        return [
+            heights[0] - heights[1],
+            first.derivative(bases, heights[0]) - second.derivative(bases, heights[1]),
+        ]
 
     return jet
 

@@ -14,7 +14,9 @@ from exactsig.formulas import (
     build,
     call,
     constant,
+    enclose,
     is_natural,
+    maximum,
     multiply,
     nodes,
     select,
@@ -109,7 +111,16 @@ class FaceOrders:
             return order, select(self.split(node.args[0])[1], *branches)
         if node.op == "log":
             return self._logarithm(*self.split(node.args[0]))
+        if node.op == "pow" and self.mode is Mode.BOUNDED and self._is_nonnegative(node.args[1]):
+            base, exponent = map(self._joined, node.args)
+            return self.none, self._new_variable() * maximum(base, ONE) ** exponent
         return self.none, build(node.op, [self._joined(arg) for arg in node.args], node.payload)
+
+    def _is_nonnegative(self, exponent: Formula) -> bool:
+        """For exponents that vary, since 0**0 has no enclosure."""
+        rest = self.split(exponent)[1]
+        is_plain = exponent.variables and (rest.value is not None or rest.variables.issubset(self.axes))
+        return bool(is_plain) and enclose(rest, dict.fromkeys(rest.variables, unit_range())) > 0
 
     def _joined(self, node: Formula) -> Formula:
         order, rest = self.split(node)
@@ -127,7 +138,9 @@ class FaceOrders:
     def _logarithm(self, order: Orders, rest: Formula) -> Split:
         powers = [(name, k) for name, k in zip(self.axes, order, strict=True) if k]
         if self.mode is not Mode.BOUNDED:
-            return self.none, add([*(call("log", variable(name)) * k for name, k in powers), call("log", rest)])
+            return self.none, add(
+                [*(call("log", variable(name)) * k for name, k in powers), call("log", rest)]
+            )
         # Powers of the other axes are at most 1, so they only shrink each L.
         lowered = tuple(_LOG_ORDER if k else fmpq(0) for k in order)
         terms = [self._new_variable() * (k * _LOG_RANGE) for _, k in powers]
@@ -141,9 +154,13 @@ class FaceOrders:
         expansion = expand(node, self.axes)
         if expansion.polynomial.is_zero():
             return self.none, ZERO
-        content = [min(column) for column in zip(*expansion.polynomial.monoms(), strict=True)][: len(self.axes)]
+        content = [min(column) for column in zip(*expansion.polynomial.monoms(), strict=True)][
+            : len(self.axes)
+        ]
         if any(content):
-            divisor = expansion.polynomial.context().term(1, content + [0] * (len(expansion.atoms) - len(content)))
+            divisor = expansion.polynomial.context().term(
+                1, content + [0] * (len(expansion.atoms) - len(content))
+            )
             order, rest = self.split(expansion.formula(expansion.polynomial / divisor))
             return tuple(k + more for k, more in zip(order, content, strict=True)), rest
         if all(atom.op == "variable" or atom.variables.isdisjoint(self.axes) for atom in expansion.used):

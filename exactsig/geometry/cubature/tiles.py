@@ -19,6 +19,8 @@ Box = tuple[Span, ...]
 _ELLIPSES = (2.5, 4.0, 7.0, 12.0, 24.0, 64.0, 256.0, 4096.0, 2.0**20)
 _FIRST_ELLIPSE = 2
 _MAX_EXACT_DEGREE = 400
+# With so few nodes in a tile, trying another ellipse costs more than it can save.
+_FEW_NODES = 200
 # The cost of bounding a tile, in evaluations at one node.
 TILE_WORK = 500
 
@@ -38,6 +40,9 @@ class Patch(Protocol):
 
     def sample(self, box: Box) -> arb:
         """The integrand at one point of the box."""
+
+    def locate(self, box: Box) -> Mapping[str, arb]:
+        """That point, on the axes of the chart."""
 
     def refine(self, box: Box, tolerance: arb) -> Outcome | None:
         """A step towards the integral, or None if the box is too small to split."""
@@ -98,6 +103,9 @@ class SmoothPatch:
             check_real(self.integrand.value, point)
         return value
 
+    def locate(self, box: Box) -> Mapping[str, arb]:
+        return inner_point(self.names, box)
+
     def is_inside(self, point: Mapping[str, arb]) -> bool:
         return True
 
@@ -111,7 +119,8 @@ class SmoothPatch:
             blamed = [
                 axis
                 for axis in failed
-                if self._plan({**thin, self.names[axis]: hull(box[axis])}, box, axis, tolerance / size) is None
+                if self._plan({**thin, self.names[axis]: hull(box[axis])}, box, axis, tolerance / size)
+                is None
             ]
             return halved(self, box, blamed or [axis for axis in axes if self.degree(axis) != 0])
         counts, errors = zip(*(plan for plan in plans if plan is not None), strict=True)
@@ -129,16 +138,17 @@ class SmoothPatch:
         degree = self.degree(axis)
         if degree is not None and degree <= _MAX_EXACT_DEGREE:
             return degree // 2 + 1, arb(0)
-        best = self._on_ellipse(balls, box, axis, _FIRST_ELLIPSE, tolerance)
-        for step in (1, -1):
-            index = _FIRST_ELLIPSE + step
-            while 0 <= index < len(_ELLIPSES) and (best is not None or step < 0):
+        best = first = self._on_ellipse(balls, box, axis, _FIRST_ELLIPSE, tolerance)
+        for ellipses in (range(_FIRST_ELLIPSE + 1, len(_ELLIPSES)), range(_FIRST_ELLIPSE - 1, -1, -1)):
+            if best is not first or (first is None and ellipses.step > 0):
+                continue
+            for index in ellipses:
+                if best is not None and best[0] ** len(box) <= _FEW_NODES:
+                    break
                 plan = self._on_ellipse(balls, box, axis, index, tolerance)
                 if best is not None and (plan is None or plan[0] >= best[0]):
                     break
-                best, index = plan, index + step
-            if index != _FIRST_ELLIPSE + step:
-                break
+                best = plan
         return best if best is not None and best[0] <= working_bits() // 3 + 8 else None
 
     def _on_ellipse(
@@ -147,7 +157,9 @@ class SmoothPatch:
         rho, name, (low, high) = arb(_ELLIPSES[index]), self.names[axis], box[axis]
         quarter, center = (high - low) / 4, (low + high) / 2
         width, height = (arb(0, (quarter * (rho + sign / rho)).upper()) for sign in (1, -1))
-        bound = self.integrand.analytic_bound(self.extended({**balls, name: acb(center + width, height)}, box))
+        bound = self.integrand.analytic_bound(
+            self.extended({**balls, name: acb(center + width, height)}, box)
+        )
         if not bound.is_finite():
             return None
         # Trefethen, "Is Gauss quadrature better than Clenshaw-Curtis?", Theorem 4.5, halved for the mean:
