@@ -1,5 +1,6 @@
 """Solving a problem to a number of digits."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -82,8 +83,10 @@ def in_batches(result: Pointwise, digits: int, exact: bool, render: Callable[[li
     )
 
 
-def over_points(compute: Callable[[Points], T], points: Points, least: int = 64) -> list[T]:
+def over_points(compute: Callable[[Points], T], points: Points, least: int = 16) -> list[T]:
     """`compute` of each batch of at least so many points. The batches never depend on the workers."""
-    size = min(max(-(-len(points) // 16), least), BATCH_POINTS)
+    # Each batch may repeat some set-up, so there are few; an even number keeps two workers level.
+    count = 2 * math.ceil(math.sqrt(len(points)) / 16)
+    size = min(max(math.ceil(len(points) / count), least), BATCH_POINTS)
     batches = [points.part(start, start + size) for start in range(0, len(points), size)]
     return spread(compute, batches, f"{len(points):,} points")

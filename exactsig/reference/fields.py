@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, formula, number
@@ -148,9 +148,9 @@ class Fields:
             raise InputError(f"the field {self._prefix + key!r} is missing")
         return default
 
-    def read(self, key: str, convert: Callable[[Any], T], default: T = REQUIRED) -> T:
+    def read(self, key: str, convert: Callable[[Any], T], default: Any = REQUIRED) -> T:
         if key not in self and default is not REQUIRED:
-            return default
+            return cast(T, default)
         raw = self.raw(key)
         with self.naming(key):
             return convert(raw)

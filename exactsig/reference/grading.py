@@ -127,8 +127,13 @@ def _errors(table: Table, name: str, floats: Floats, dtype: str, report: Report)
         ends = (Errors(dtype, column.shape, outputs, end, None, None) for end in (low, high))
         if any(end.failing(report.ulps, report.atol).any() for end in ends):
             raise Undecided(f"{name}: the table has too few digits to grade {dtype}; write it with more")
-    if errors.points is not None and not np.array_equal(kind.round(errors.points), errors.points):
-        report.add_note(f"some points are not {dtype} numbers, so the errors include the rounding of inputs")
+    if (points := errors.points) is not None and (
+        table.header.get("points_inexact") or not np.array_equal(kind.round(points), points)
+    ):
+        report.add_note(
+            f"some points are not {dtype} numbers, so the errors include the rounding of inputs; "
+            f'a table of points with dtype = "{dtype}" rounds them first'
+        )
     return errors
 
 

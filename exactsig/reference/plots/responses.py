@@ -1,5 +1,6 @@
 """Functions on domains of one and two dimensions: integrands, and responses with their cells."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,7 @@ def _draw_plane(corners: list[Any], heights: list[Any], measure: Measure, axis: 
     from matplotlib.collections import PolyCollection
 
     starts = np.cumsum([0, *map(len, corners)])
-    fans = [(a, i, i + 1) for a, b in zip(starts, starts[1:], strict=False) for i in range(a + 1, b - 1)]
+    fans = [(a, i, i + 1) for a, b in pairwise(starts) for i in range(a + 1, b - 1)]
     colours = axis.tricontourf(*np.concatenate(corners).T, fans, np.concatenate(heights), levels=30)
     edges = PolyCollection(corners, facecolors="none", edgecolors="white", linewidths=0.8)
     axis.add_collection(edges)

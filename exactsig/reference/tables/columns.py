@@ -36,7 +36,7 @@ def _columns(tree: Any, name: str, is_entry: Callable[[Any], bool]) -> Iterator[
         yield name, Column((len(tree),), [tree[k] for k in indices], list(map(int, indices)))
     elif isinstance(tree, dict | list | tuple):
         for key, child in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from _columns(child, f"{name}.{key}" if name else key, is_entry)
+            yield from _columns(child, f"{name}.{key}" if name else str(key), is_entry)
 
 
 def _is_index(key: Any) -> bool:

@@ -23,20 +23,26 @@ VERSION = 1
 HEADER = "exactsig"
 
 
-def header_members(problem: Problem) -> list[str]:
-    """The members `"key": value` of the header's JSON object."""
-    members = {
+def header_of(problem: Problem) -> dict[str, Any]:
+    """The header of a solved problem's table. None stands for a key that is left out."""
+    points = problem.points
+    return {
         "format": FORMAT,
         "version": VERSION,
         "problem": problem.data,
         "digits": problem.digits,
         "require_exact": problem.exact or None,
         "dtype": problem.dtype,
-        "points_dtype": None if problem.points is None else problem.points.dtype,
+        "points_dtype": None if points is None else points.dtype,
+        "points_inexact": None if points is None or points.belong_to(problem.dtype or "float64") else True,
         "notes": problem.notes or None,
         "unfinished": problem.unfinished,
     }
-    return [f'"{key}": {_json(entry)}' for key, entry in members.items() if entry is not None]
+
+
+def header_members(problem: Problem) -> list[str]:
+    """The members `"key": value` of the header's JSON object."""
+    return [f'"{key}": {_json(entry)}' for key, entry in header_of(problem).items() if entry is not None]
 
 
 def check_header(header: Any) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from exactsig.reference.files import parse_json, read_text, reading, suffix_of
 from exactsig.reference.floats import Floats
 from exactsig.reference.problem import Problem, ProblemLike
 from exactsig.reference.tables.columns import Column, columns, value_columns
-from exactsig.reference.tables.header import HEADER, check_header
+from exactsig.reference.tables.header import HEADER, check_header, header_of
 from exactsig.reference.tables.rounding import float_arrays
-from exactsig.reference.tables.writing import CSV_PARTS, note_rounded_points
+from exactsig.reference.tables.writing import CSV_PARTS
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,8 @@ def table_of(source: ProblemLike, dtype: str | None) -> Table:
             return read_table(path)
     problem = Problem(source, dtype=dtype or "float64")
     results = problem.solve()
-    note_rounded_points(problem)
-    header = {
-        "dtype": problem.dtype,
-        "points_dtype": None if problem.points is None else problem.points.dtype,
-        "notes": problem.notes,
-        "shapes": {name: column.shape for name, column in value_columns(results).items()},
-    }
-    return _from_arrays(header, float_arrays(problem, results))
+    shapes = {name: column.shape for name, column in value_columns(results).items()}
+    return _from_arrays(header_of(problem) | {"shapes": shapes}, float_arrays(problem, results))
 
 
 def _from_document(document: Any) -> Table:

@@ -75,7 +75,8 @@ def encode_json(problem: Problem, results: Results) -> list[bytes]:
     digits, dtype = problem.digits, problem.dtype
 
     def entry(value: Value) -> str:
-        return json.dumps(json_entry(value, digits, dtype))
+        # Digits and closed forms hold nothing that JSON escapes.
+        return '{"' + '", "'.join(map('": "'.join, json_entry(value, digits, dtype).items())) + '"}'
 
     def pieces(tree: Any, indent: str) -> Iterator[bytes]:
         inner = indent + " "
@@ -115,23 +116,13 @@ def encode_npz(problem: Problem, results: Results) -> list[bytes]:
 
     header = _header_text(problem, results)
     buffer = io.BytesIO()
-    np.savez(buffer, **float_arrays(problem, results), **{HEADER: np.array(header)})
+    np.savez(buffer, **float_arrays(problem, results) | {HEADER: header})
     return [buffer.getvalue()]
 
 
 def _header_text(problem: Problem, results: Results) -> str:
-    note_rounded_points(problem)
     shapes = {name: column.shape for name, column in value_columns(results).items()}
     return "{" + ", ".join([*header_members(problem), f'"shapes": {json.dumps(shapes)}']) + "}"
-
-
-def note_rounded_points(problem: Problem) -> None:
-    dtype = problem.dtype or "float64"
-    if problem.points is not None and not problem.points.belong_to(dtype):
-        problem.notes.append(
-            f"the values are those at the exact points, not all of which are {dtype} numbers; "
-            f'points = {{list = [...], dtype = "{dtype}"}} rounds the points first'
-        )
 
 
 def encode_csv(problem: Problem, results: Results) -> list[bytes]:

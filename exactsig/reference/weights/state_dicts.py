@@ -10,7 +10,7 @@ import numpy as np
 from exactsig.errors import InputError
 from exactsig.reference.extras import require
 from exactsig.reference.files import parsing
-from exactsig.reference.weights.signals import INPUT, dense, finite, refusal
+from exactsig.reference.weights.signals import INPUT, Signal, dense, finite, refusal
 
 _NUMPY_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2"}
 _SMALL_TYPES = {
@@ -59,7 +59,7 @@ def from_state_dict(tensors: Mapping[str, Any]) -> dict[str, Any]:
     if _order(hidden, layers)[:-1] == _order(output, layers)[:-1]:
         raise InputError(f"can't tell which of {hidden!r} and {output!r} comes last; name it 'output'")
 
-    def apply(signal: Any, name: str) -> Any:
+    def apply(signal: Signal, name: str) -> Signal:
         return dense(signal, layers[name]["weight"], layers[name].get("bias"), repr(name))
 
     signal = apply(apply(INPUT, hidden).relu(repr(hidden)), output)

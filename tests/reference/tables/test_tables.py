@@ -72,11 +72,13 @@ def test_generated_points_take_the_tables_type(tmp_path):
         assert np.array_equal(table["phi"], 1 - table["points"])
 
 
-def test_listed_points_stay_exact_and_the_table_says_so(tmp_path):
+def test_listed_points_stay_exact_and_the_report_says_so(tmp_path):
     write_table({"kind": "kernel", "kernel": "bspline(2)", "points": ["0.999"]}, tmp_path / "t.npz")
     with np.load(tmp_path / "t.npz") as table:
         assert table["phi"][0] == 0.001
-        assert "exact points" in json.loads(str(table["exactsig"]))["notes"][0]
+    write_table({"kind": "kernel", "kernel": "bspline(2)", "points": ["0.999"]}, tmp_path / "t.json")
+    for name in ("t.npz", "t.json"):
+        assert "include the rounding of inputs" in str(check(tmp_path / name, np.array([1 - 0.999])))
 
 
 def test_a_table_holds_its_whole_problem(tmp_path):
