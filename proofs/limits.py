@@ -80,7 +80,7 @@ def _apply_rule(expression: Any, n: Any, given: Ends) -> Any:
     if expression.is_Mul:
         return _product_limit(expression, n, given)
     if expression.is_Pow:
-        return _power_limit(*expression.args, n, given)
+        return _power_limit(expression.base, expression.exp, n, given)
     if len(expression.args) != 1:
         return None
     function, inner = expression.func, _limit(expression.args[0], n, given)

@@ -79,7 +79,7 @@ def _atom(node: Formula) -> Sum:
 
 
 def _times(first: Powers, second: Powers) -> Powers:
-    merged = {base: first.get(base, 0) + second.get(base, 0) for base in first | second}
+    merged = {base: first.get(base, fmpq(0)) + second.get(base, 0) for base in first | second}
     return {base: exponent for base, exponent in merged.items() if exponent != 0}
 
 

@@ -5,12 +5,13 @@ from functools import lru_cache
 
 from flint import arb, fmpq
 
-from exactsig.formulas import Formula, as_polynomial, evaluate, nodes
+from exactsig.formulas import Formula, as_polynomial, evaluate, is_natural, nodes
 from exactsig.numbers import PI, Value, rational_ends, real_roots, simplest_between
 from proofs.decision.boxes import Interval
 from proofs.decision.enclosures import partial
 
 _MAX_DEGREE = 40
+_MAX_CONSTANTS = 4
 _MAX_HEIGHT_BITS = 12
 _MAX_MAGNITUDE = 2**64
 
@@ -39,6 +40,14 @@ def watched(formula: Formula) -> list[Formula]:
 
 
 @lru_cache(maxsize=1024)
+def critical(formula: Formula) -> list[Formula]:
+    """The formula, and the parts of it at whose zeros it has a kink, a jump or a singularity."""
+    rough = [node for node in nodes(formula) if node.op in ("select", "pow", "log")]
+    parts = [node.args[0] for node in rough if node.op != "pow" or not is_natural(node.args[1])]
+    return [part for part in dict.fromkeys([formula, *parts]) if part.variables]
+
+
+@lru_cache(maxsize=1024)
 def landmarks(formula: Formula, name: str) -> list[Value]:
     """The zeros of the simple parts that depend on this variable alone: kinks, poles, centres of spikes."""
     arguments = [node.args[0] for node in nodes(formula) if node.args and node.op not in ("add", "mul")]
@@ -54,9 +63,10 @@ def landmarks(formula: Formula, name: str) -> list[Value]:
 
 
 def guesses(formula: Formula, name: str, side: Interval) -> list[Value]:
-    """The simplest point of each likely family, strictly inside the interval."""
+    """The formula's constants and the simplest point of each likely family, strictly inside the interval."""
     ends = [end.ball() for end in side.window]
-    found: list[Value] = []
+    constants = [node.payload for node in nodes(formula) if node.op == "constant" and node.rational is None]
+    found: list[Value] = constants[:_MAX_CONSTANTS]
     for family, slope, offset in _families(formula, name):
         for simple in _simplest([family[0](end * slope.ball() + offset.ball()) for end in ends], family):
             found.append((simple - offset) / slope)

@@ -1,12 +1,16 @@
 """The sign of a formula at one exact point."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 
 from exactsig.errors import ExactsigError
-from exactsig.formulas import ZERO, Formula, enclose, substitute
+from exactsig.formulas import ZERO, Formula, enclose, integer_exponent, nodes, substitute
 from exactsig.numbers import Grade, ball_sign
 from proofs.decision.boxes import Point, point_balls
+
+# SymPy can't be interrupted, so it is not asked to expand more than about this many terms.
+_MAX_TERMS = 3000
 
 
 def rough_sign_at(formula: Formula, point: Point) -> int | None:
@@ -46,10 +50,25 @@ def substituted(formula: Formula, point: Mapping[str, object]) -> Formula | None
 
 def vanishes(formula: Formula) -> bool:
     """True only if the formula is 0 wherever it is defined."""
-    if formula is ZERO or formula.grade is not Grade.EXACT:
+    if formula is ZERO or formula.grade is not Grade.EXACT or _expanded_size(formula) > _MAX_TERMS:
         return formula is ZERO
     if "vanishes" not in formula.cache:
         from proofs.identities import is_zero, with_real_symbols
 
         formula.cache["vanishes"] = is_zero(with_real_symbols(formula.to_sympy()))
     return bool(formula.cache["vanishes"])
+
+
+def _expanded_size(formula: Formula) -> int:
+    sizes: dict[Formula, int] = {}
+    for node in nodes(formula):
+        parts = [sizes[arg] for arg in node.args]
+        if node.op == "pow":
+            exponent = min(abs(integer_exponent(node) or 1), _MAX_TERMS)
+            size = math.comb(parts[0] + exponent - 1, exponent)
+        elif node.op == "mul":
+            size = math.prod(parts)
+        else:  # most functions become two exponentials
+            size = sum(parts) + (node.op != "add")
+        sizes[node] = min(size, _MAX_TERMS + 1)
+    return sizes[formula]

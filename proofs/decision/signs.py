@@ -31,6 +31,8 @@ from proofs.decision.question import ANY, NEGATIVE, NULL, POSITIVE, Signs
 # One attempt gives up after formulas with this many nodes in all, or after this many derivatives in a row.
 MAX_WORK = 8000
 _MAX_ORDER = 40
+# An identity that two derivatives do not expose only swells under more.
+_MAX_IDENTITY_ORDER = 2
 # Derivatives that may be taken of a formula that vanishes at no corner, where splitting would do instead.
 _PATIENCE = 2
 _SAMPLES = (fmpq(3, 97), fmpq(95, 101))
@@ -98,8 +100,11 @@ class SignAnalysis:
         seen = {rough_sign_at(formula, point) for point in grid(samples, 32)}
         if {-1, 1} <= seen:
             return ANY
-        if seen == {0} and vanishes(formula):
-            return NULL
+        if seen == {0}:
+            if vanishes(formula):
+                return NULL
+            if self._order >= _MAX_IDENTITY_ORDER:
+                return ANY
         # abs changes nothing here, but tells ball arithmetic that a radicand is not negative.
         found = ball_signs(enclose(rewrite(formula, _with_safe_radicand), balls(box)))
         if len(found) > 1:

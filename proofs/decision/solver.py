@@ -26,6 +26,8 @@ class Solver:
         tests = {-1: margin < 0, 1: margin > 0, 0: margin == 0}
         self._violated = z3.Or([test for sign, test in tests.items() if sign not in question.allowed])
         self._is_spent = False
+        # The bounds on transcendental functions are mostly linear, so linear reasoning gets the first turn.
+        self._is_linearising = not self.is_complete
 
     @property
     def is_complete(self) -> bool:
@@ -42,10 +44,12 @@ class Solver:
             outcome, point = self._search(seconds, z3.Not(self._defined))
             if outcome == z3.sat and self.is_complete and is_undefined_at(self.question.margin, point):
                 return Undefined(point)
+        self._is_linearising = False
         return Holds(method) if outcome == z3.unsat else None
 
     def _search(self, seconds: float, *wanted: Any) -> tuple[Any, Point]:
-        solver = z3.SolverFor("QF_NRA", ctx=self.translation.context)
+        context = self.translation.context
+        solver = z3.SimpleSolver(ctx=context) if self._is_linearising else z3.SolverFor("QF_NRA", ctx=context)
         solver.set(timeout=max(1, int(1000 * seconds)))
         solver.add(*self._conditions, *wanted)
         outcome = solver.check()
@@ -82,4 +86,4 @@ def _value(numeral: Any) -> Value:
         return Value(fmpq(numeral.as_string()))
     # z3 counts the real roots from 1, in ascending order.
     polynomial = fmpq_poly([fmpq(coefficient.as_string()) for coefficient in numeral.poly()])
-    return real_roots(polynomial)[numeral.index() - 1]
+    return real_roots(polynomial)[int(numeral.index()) - 1]

@@ -23,6 +23,7 @@ from proofs.decision.question import (
     symbols_in,
 )
 from proofs.decision.subdivision import Subdivision
+from proofs.decision.univariate import by_roots
 from proofs.proof import Proof, Verdict, describe, undecided
 
 if TYPE_CHECKING:
@@ -127,6 +128,10 @@ def _answer(question: Question, seconds: float) -> Finding | Point:
                 finding = subdivision.attempt(share * seconds)
             if finding is not None:
                 return finding
+        if degree > _MAX_Z3_DEGREE and shares is _ROUNDS[0]:
+            with precision(_BITS):
+                if finding := by_roots(question):
+                    return finding
     return subdivision.trouble()
 
 

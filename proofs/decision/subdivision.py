@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from flint import arb
 
-from exactsig.formulas import Formula, enclose, nodes
+from exactsig.formulas import Formula, enclose, nodes, select_name
 from exactsig.numbers import Value, precision
 from proofs.decision.boxes import (
     Box,
@@ -24,7 +24,7 @@ from proofs.decision.boxes import (
 )
 from proofs.decision.crossings import failing_crossing
 from proofs.decision.enclosures import breaks, partial, resolved, rough_signs
-from proofs.decision.landmarks import guesses, landmarks, watched
+from proofs.decision.landmarks import critical, guesses, landmarks
 from proofs.decision.points import is_undefined_at, rough_sign_at, sign_at
 from proofs.decision.question import NULL, POSITIVE, Fails, Finding, Holds, Question, Undefined
 from proofs.decision.signs import MAX_WORK, SignAnalysis
@@ -33,6 +33,7 @@ from proofs.decision.valleys import is_nonnegative
 METHOD = "certified subdivision"
 _LEAST_BITS, _MOST_BITS = 256, 8192
 _MAX_TRIAL_POINTS = 48
+_CLOSE_LOOK = 8
 # A box has 3**n faces, so calculus is tried only with this many variables at most.
 _MAX_CALCULUS_VARIABLES = 6
 # Calculus and guessing are dear. After this many tries each gets one box in so many.
@@ -160,19 +161,19 @@ class Subdivision:
         return {name: box[name].window[0 if slopes[name] >= 0 else 1] for name in monotonic}
 
     def _by_calculus(self, margin: Formula, box: Box, is_singular: bool) -> bool:
-        free = len(free_names(box))
-        is_touching = any(_touches(margin, corner) for corner in corners(box))
-        if not (is_touching or is_singular or free == 1) or not self._calculus.spend():
+        is_touching = any(not rough_sign_at(part, c) for c in corners(box) for part in critical(margin))
+        if not (is_touching or is_singular) or not self._calculus.spend():
             return False
         for corner in corners(box):
             self._test(margin, corner)
-        if free > _MAX_CALCULUS_VARIABLES or self._undefined_at is not None:
+        if len(free_names(box)) > _MAX_CALCULUS_VARIABLES or self._undefined_at is not None:
             return False
         analysis = SignAnalysis()
         for face in reversed(list(faces(box))):
             signs = analysis.signs(margin, face)
             if not signs or not signs <= self.allowed:
-                self._test(margin, centre(face))
+                if signs and not signs & self.allowed:
+                    self._sign_or_raise(margin, centre(face))
                 self._calculus.left -= _COST_OF_GIVING_UP * min(analysis.work / MAX_WORK, 1)
                 return False
         self._calculus.left += 2
@@ -184,19 +185,27 @@ class Subdivision:
         guessed = {n: guesses(margin, n, box[n]) if box[n].point is None else [] for n in box}
         others = {n: marks[n] + guessed[n] + box[n].ends for n in box if n != name}
         for cut in marks[name] + guessed[name]:
-            trials = grid({**others, name: [cut]}, _MAX_TRIAL_POINTS)
-            if any(self._test(margin, point) for point in trials):
-                return cut
+            for point in grid({**others, name: [cut]}, _MAX_TRIAL_POINTS):
+                self._test(margin, point)
+                if any(
+                    name in part.variables and not rough_sign_at(part, point) for part in critical(margin)
+                ):
+                    return cut
         if (point := failing_crossing(margin, self.allowed, box, name)) is not None:
             raise _Refuted(point)
         return marks[name][0] if marks[name] else None
 
-    def _test(self, margin: Formula, point: Point) -> bool:
-        """Raise if the statement is false at the point. Else, say whether some watched part seems to vanish."""
+    def _test(self, margin: Formula, point: Point) -> None:
+        """Raise if the statement is found to be false at the point."""
         rough = rough_sign_at(margin, point)
-        if not rough or rough not in self.allowed or breaks(margin):
+        if rough == 0 and 0 in self.allowed:
+            # An exact test of a true zero can be slow, and would refute nothing.
+            with precision(_CLOSE_LOOK * self.bits):
+                rough = rough_sign_at(margin, point)
+        # At a jump the ball spans both branches, at any precision.
+        may_jump = any(node.op == "floor" or not select_name(node) for node in breaks(margin))
+        if rough not in self.allowed or (rough == 0 and may_jump):
             self._sign_or_raise(margin, point)
-        return _touches(margin, point)
 
     def _settle_point(self, margin: Formula, point: Point) -> None:
         if self._sign_or_raise(margin, point) is None:
@@ -217,10 +226,6 @@ def _bits_for(question: Question) -> int:
     numbers += [end.rational for side in question.box.values() for end in side.ends]
     height = max((number.height_bits() for number in numbers if number is not None), default=0)
     return min(_LEAST_BITS + 2 * height, _MOST_BITS)
-
-
-def _touches(margin: Formula, point: Point) -> bool:
-    return any(not rough_sign_at(part, point) for part in watched(margin))
 
 
 def _halvings(whole: Interval, part: Interval) -> float:

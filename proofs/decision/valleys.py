@@ -89,7 +89,7 @@ def _valleys(formula: Formula) -> list[Valley]:
     pairs = itertools.combinations(map(variable, names), 2)
     curves = [node.args[0] for node in nodes(formula) if node.op not in ("add", "mul") and node.args]
     curves += [curve for x, y in pairs for curve in (x - y, x + y)]
-    floors = {}
+    floors: dict[tuple[str, Formula], None] = {}
     for curve, name in itertools.product(curves, names):
         if len(curve.variables) > 1 and curve.is_total and (slope := partial(curve, name).rational):
             floors[name, substitute(curve, {name: 0}) / -slope] = None

@@ -71,7 +71,7 @@ def check_hull(functions: list[list[Piece]], d: int) -> None:
     for demand in demands:
         if [r for r, _ in demand] == ["inside", "inside"]:
             (_, p), (_, q) = demand  # here the signs name a corner of the square
-            corner = (-1, 1, Fraction(p * q, 2), Fraction(-p - q, 2), Fraction(1, 2))
+            corner = tuple(Fraction(twice, 2) for twice in (-2, 2, p * q, -p - q, 1))
             met = any(corner in u for u in functions)
         else:
             met = any(

@@ -26,7 +26,7 @@ from proofs.djk.hat.weighting import (
     with_one_more_kink,
 )
 
-HALF, QUARTER = Rational(1, 2), Rational(1, 4)
+HALF, QUARTER, THREE_FIFTHS = Rational(1, 2), Rational(1, 4), Rational(3, 5)
 WEIGHTING = "a piecewise constant weight under the absolute value, then z3"
 # The last breakpoint lies under the hat, where N is not negative.
 UNDER_THE_HAT = [o >= 0, o <= 1, v >= 0]
@@ -75,7 +75,7 @@ def printed_steps(mended: bool = False) -> Proof:
     method=WEIGHTING,
     falsified={"factor": HALF},
 )
-def corrected_steps(factor: Any = Rational(3, 5)) -> Proof:
+def corrected_steps(factor: Any = THREE_FIFTHS) -> Proof:
     """The false steps of Example 3.7 hold as amended: (117) with a square, its conclusion and (121) with 3/5
     for 1/2, and (125) with N(-1) for N(1). The other displays hold as printed, and have claims of their own."""
     return step_117_corrected() & step_121_corrected(factor=factor) & step_125_corrected()
@@ -131,7 +131,7 @@ def step_117_corrected(factor: Any = HALF) -> Proof:
     )
 
 
-@step("117-conclusion", "l = 13", "hat-step-121-corrected", factor=Rational(3, 5))
+@step("117-conclusion", "l = 13", "hat-step-121-corrected", factor=THREE_FIFTHS)
 def step_117_conclusion(factor: Any = HALF) -> Proof:
     """If o1 <= 0 <= o2, N(0) >= 0, d2 < 0 and l >= 7, then E([0, l+1]) >= -N(0)/2."""
     broken = compare(excess(RAMP, 0, END), "<", -Value(factor) * RAMP(0), "E([0, 14]) is below the bound")
@@ -152,7 +152,13 @@ def step_119(least_l: int = 7) -> Proof:
     return with_last_piece(v / 2, given, rising) & for_all(v / 2 >= n0 / 2, given)
 
 
-@claim("hat-step-120", source=DJK("Example 3.7, (120)"), scope="every l >= 7", falsified={"least_l": 5})
+@claim(
+    "hat-step-120",
+    source=DJK("Example 3.7, (120)"),
+    scope="every l >= 7",
+    method="dual certificate",
+    falsified={"least_l": 5},
+)
 def step_120(least_l: int = 7) -> Proof:
     """If o1 <= 0 <= o2, the risk of N is at least that of the zero function.
 
@@ -161,7 +167,7 @@ def step_120(least_l: int = 7) -> Proof:
     return least_risk_is_one(2, Rational(least_l))
 
 
-@step("121", "l = 13", "hat-step-121-corrected", factor=Rational(3, 5))
+@step("121", "l = 13", "hat-step-121-corrected", factor=THREE_FIFTHS)
 def step_121(factor: Any = HALF) -> Proof:
     """If 0 < o1 <= 1, o1 <= o2 and N(0) >= 0, then E([o1, l+1]) >= min(0, -N(o1)/2)."""
     first = Rational(1, 20)
@@ -177,14 +183,14 @@ def step_121(factor: Any = HALF) -> Proof:
 
 
 @step("121-corrected", "every l >= 3", factor=HALF)
-def step_121_corrected(factor: Any = Rational(3, 5)) -> Proof:
+def step_121_corrected(factor: Any = THREE_FIFTHS) -> Proof:
     """If 0 <= o <= 1 and N has at most one breakpoint after o, then E([o, l+1]) >= min(0, -3(1 - o)N(o)/5).
     At o = 0 this also mends the bound that follows (117)."""
     return with_one_more_kink(sympy.Min(0, -factor * (1 - o) * v), v, [l >= 3])
 
 
 @step("122", "every l >= 3", factor=HALF)
-def step_122(factor: Any = Rational(3, 2)) -> Proof:
+def step_122(factor: Any = 3 * HALF) -> Proof:
     """If 0 < o1 <= 1, N(0) >= 0 and d1 < 0, then E([0, l+1]) >= -3N(0)/2."""
     return with_one_more_kink(-factor * n0, n0 + d1 * o, [l >= 3, n0 >= 0, d1 < 0], UP_TO_O1)
 
@@ -198,7 +204,7 @@ def step_123(slope_factor: int = 1) -> Proof:
 
 
 @step("124", "every l >= 3", factor=1)
-def step_124(factor: Any = Rational(5, 2)) -> Proof:
+def step_124(factor: Any = 5 * HALF) -> Proof:
     """If 0 < o1 <= 1 and 0 <= d1 <= N(0), then E([-1, l+1]) >= -5N(0)/2 - d1/2."""
     given = [l >= 3, d1 >= 0, d1 <= n0]
     return with_one_more_kink(-factor * n0 - d1 / 2, n0 + d1 * o, given, [(-1, o, FIRST_PIECE, -1)])
