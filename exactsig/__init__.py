@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from exactsig.calculus import Function, infimum, sup_norm, supremum
+    from exactsig.calculus import Function
+    from exactsig.calculus.extrema import infimum, sup_norm, supremum
     from exactsig.errors import ExactsigError, InputError, LimitError, Undecided, Unsupported
     from exactsig.formulas import Formula, formula, number
     from exactsig.geometry import integrate, measure
@@ -40,7 +41,7 @@ _HOMES = {
     "errors": "ExactsigError InputError LimitError Undecided Unsupported",
     "numbers": "Grade Value refine_all",
     "formulas": "Formula formula number",
-    "calculus": "Function infimum sup_norm supremum",
+    "calculus": "Function",
     "geometry": "integrate measure",
     "sigmoidal.kernels": "BSpline Fejer Gompertz Kernel Logistic SplineScaling Tanh custom_kernel kernel",
     "sigmoidal": "Operator approximate multiresolution_series quasi_interpolant sigmoidal_network sigmoidal_series",
@@ -50,6 +51,7 @@ _HOMES = {
     "relu.losses": "loss",
     "relu.minimum": "minimum",
     "reference": "Evaluation check evaluate load_network verify write_table",
+    "calculus.extrema": "infimum sup_norm supremum",
 }
 __all__ = [
     "BSpline",

@@ -1,20 +1,6 @@
 """One variable: smooth pieces, zeros, certified local models and integrals."""
 
 from exactsig.calculus.envelopes import Growth, growth_bound
-from exactsig.calculus.extrema import (
-    Curve,
-    ExactPiece,
-    Extremum,
-    FunctionCurve,
-    Recentred,
-    Tube,
-    infimum,
-    lp_norm,
-    maximize,
-    polynomial_maximum,
-    sup_norm,
-    supremum,
-)
 from exactsig.calculus.function import Function, integrate
 from exactsig.calculus.model import Model
 from exactsig.calculus.panels import Panel, SingularPanel, TaylorPanel, cauchy_terms, taylor_polynomial
@@ -23,32 +9,20 @@ from exactsig.calculus.points import between, is_regular, shown
 from exactsig.calculus.zeros import enclose_tightly
 
 __all__ = [
-    "Curve",
-    "ExactPiece",
-    "Extremum",
     "Function",
-    "FunctionCurve",
     "Growth",
     "Model",
     "Panel",
     "Piece",
-    "Recentred",
     "SingularPanel",
     "TaylorPanel",
-    "Tube",
     "between",
     "cauchy_terms",
     "distinct_in_order",
     "enclose_tightly",
     "growth_bound",
-    "infimum",
     "integrate",
     "is_regular",
-    "lp_norm",
-    "maximize",
-    "polynomial_maximum",
     "shown",
-    "sup_norm",
-    "supremum",
     "taylor_polynomial",
 ]
