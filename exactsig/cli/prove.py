@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from proofs.results import Result
 
 _COLOURS = {"proved": "green", "instances": "cyan", "refuted": "magenta", "undecided": "yellow"}
-_WIDTH_IN_A_PIPE = 160
+_WIDTH_IN_A_PIPE = 180
+_WIDTH_FOR_NOTES = 110
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,8 +79,10 @@ def _print_table(console: "Console", title: str, results: Sequence["Result"]) ->
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("Claim", no_wrap=True)
     table.add_column("Verdict", no_wrap=True)
-    table.add_column("Where", max_width=24, overflow="fold")
-    table.add_column("Note", overflow="fold")
+    is_wide = console.width >= _WIDTH_FOR_NOTES
+    table.add_column("Where", max_width=36, overflow="fold")
+    if is_wide:
+        table.add_column("Note", overflow="fold")
     for result in results:
         verdict = Text(
             result.proof.verdict, "bold red" if result.exit_code else _COLOURS[result.proof.verdict]
@@ -88,7 +91,7 @@ def _print_table(console: "Console", title: str, results: Sequence["Result"]) ->
             note = f"erratum; corrected by {result.claim.corrected_by}"
         else:
             note = describe(result.proof.witness or {}) or result.proof.reason or result.claim.scope
-        table.add_row(result.claim.id, verdict, place(result), note)
+        table.add_row(result.claim.id, verdict, place(result), *[note] * is_wide)
     console.print(title, style="bold")
     console.print(table)
     console.print()

@@ -191,8 +191,8 @@ class Subdivision:
                     name in part.variables and not rough_sign_at(part, point) for part in critical(margin)
                 ):
                     return cut
-        if (point := failing_crossing(margin, self.allowed, box, name)) is not None:
-            raise _Refuted(point)
+        if (crossing := failing_crossing(margin, self.allowed, box, name)) is not None:
+            raise _Refuted(crossing)
         return marks[name][0] if marks[name] else None
 
     def _test(self, margin: Formula, point: Point) -> None:

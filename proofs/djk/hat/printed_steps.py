@@ -9,8 +9,8 @@ from sympy import Rational
 from exactsig.numbers import Value
 from exactsig.relu import Network
 from proofs import DJK, Claim, Proof, all_of, claim, compare, counterexample, for_all
+from proofs.djk.hat.duality import least_risk_is_one
 from proofs.djk.hat.setting import excess, x
-from proofs.djk.hat.threshold import least_risk_is_one
 from proofs.djk.hat.weighting import (
     FIRST_PIECE,
     LAST_PIECE,
@@ -62,6 +62,7 @@ def printed_steps(mended: bool = False) -> Proof:
 
     Write E(I) for the integral over I of |N - f| - f, and o1 <= o2 for the breakpoints of N, whose slopes are
     d1, d2 and d3. Three displays are false, (117), (121) and (125), and so is the conclusion drawn from (117).
+    Each display has a claim, from hat-step-114 to hat-step-126.
     The example's statement survives: see hat-counterexample.
     """
     errata = (step_117, step_117_conclusion, step_121, step_125)

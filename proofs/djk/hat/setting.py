@@ -21,7 +21,7 @@ def error(network: Network, start: Any, end: Any) -> Value:
 
 def excess(network: Network, start: Any, end: Any) -> Value:
     """E of (112): how much more the network errs on [start, end] than the zero function does."""
-    return error(network, start, end) - error(ZERO_NETWORK, start, end)  # type: ignore[no-any-return]
+    return error(network, start, end) - error(ZERO_NETWORK, start, end)
 
 
 def integral(polynomial: Any, start: Any, end: Any) -> Any:

@@ -9,7 +9,7 @@ import pytest
 
 from exactsig.numbers import Value
 from exactsig.relu import Network
-from proofs.djk.hat import checker, printed_steps, setting, threshold
+from proofs.djk.hat import checker, duality, printed_steps, setting
 
 CHECKER = Path(checker.__file__)
 
@@ -31,7 +31,7 @@ def places(node):
 
 
 def test_changing_any_number_is_caught():
-    certificate = json.loads(threshold.CERTIFICATE)
+    certificate = json.loads(duality.CERTIFICATE)
     assert len(list(places(certificate))) > 150
     for holder, key in places(certificate):
         original = holder[key]
@@ -44,12 +44,10 @@ def test_changing_any_number_is_caught():
 
 @pytest.mark.parametrize("dropped", "ABD")
 def test_both_checkers_object_to_a_dropped_function(dropped, monkeypatch):
-    certificate = json.loads(threshold.CERTIFICATE)
+    certificate = json.loads(duality.CERTIFICATE)
     certificate["thresholds"][2]["functions"].remove(dropped)
-    monkeypatch.setattr(threshold, "CERTIFICATE", json.dumps(certificate))
-    objections = {
-        step.method for step in threshold.least_risk_is_one(2, 6).steps if step.verdict == "refuted"
-    }
+    monkeypatch.setattr(duality, "CERTIFICATE", json.dumps(certificate))
+    objections = {step.method for step in duality.least_risk_is_one(2, 6).steps if step.verdict == "refuted"}
     assert "exact arithmetic" in objections
     assert len(objections) == 2, "z3 or subdivision must object too"
 
@@ -59,8 +57,8 @@ def test_a_fault_in_the_risk_breaks_the_proofs(monkeypatch):
     monkeypatch.setattr(
         setting, "risk", lambda *args, **options: true_risk(*args, **options) * Value("1.001")
     )
-    assert not threshold.two_neurons_gain_nothing().verdict.holds
-    assert not threshold.risk_is_below_one(2, 6).verdict.holds
+    assert not duality.two_neurons_gain_nothing().verdict.holds
+    assert not duality.risk_is_below_one(2, 6).verdict.holds
 
 
 def test_known_risks():
