@@ -50,7 +50,7 @@ def add_verify_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def verify(arguments: argparse.Namespace) -> int:
-    """Solve the problem that a table holds again, and compare every entry."""
+    """Solve the problem that a table holds again, and compare every number."""
     import json
 
     from exactsig import reference
@@ -60,5 +60,5 @@ def verify(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({"passed": not faults, "faults": faults}, indent=1))
     else:
-        print("\n".join(faults) or f"{arguments.table}: every entry is confirmed")
+        print("\n".join(faults) or f"{arguments.table}: every number is confirmed")
     return 1 if faults else 0

@@ -128,7 +128,7 @@ class Fields:
                 where = f" in {prefix.rstrip('.')}" if prefix else ""
                 raise InputError(f"unknown field {shown(key)}{where}; {suggestion(key, allowed)}")
         self.data = dict(data)
-        self._prefix = prefix
+        self._allowed, self._prefix = allowed, prefix
 
     def __contains__(self, key: str) -> bool:
         return self.data.get(key) is not None
@@ -156,7 +156,13 @@ class Fields:
             return convert(raw)
 
     def table(self, key: str, allowed: Collection[str]) -> "Fields":
-        return Fields(self.raw(key), allowed, f"{self._prefix}{key}.")
+        inner = self.raw(key)
+        for name in inner if isinstance(inner, Mapping) else ():
+            if name not in allowed and name in self._allowed:
+                raise InputError(
+                    f"the field {name!r} is inside {key}; in TOML, put it above the line [{key}]"
+                )
+        return Fields(inner, allowed, f"{self._prefix}{key}.")
 
     def number(self, key: str, default: Any = REQUIRED) -> Value:
         return self.read(key, as_number, default)

@@ -38,6 +38,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 @pytest.fixture
 def local_cluster():
     import distributed
+    import psutil
 
     # With no dashboard Dask still serves status routes, by default on a fixed port.
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
@@ -48,6 +49,11 @@ def local_cluster():
         dashboard_address=None,
         scheduler_kwargs=quiet,
     ) as cluster:
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        listening = {
+            c.laddr.ip for member in family for c in member.net_connections() if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
         yield cluster
 
 

@@ -50,6 +50,8 @@ def test_a_python_float_is_binary():
         ({"points": {"linspace": [0, 1, 10**9]}}, "points.linspace: more points than the limit"),
         ({"points": {"linspace": [0, 10**6, 3], "dtype": "float16"}}, "past the range of float16"),
         ({"points": {"hard": True, "dtype": "float31"}}, "points.dtype: .*did you mean"),
+        ({"points": {"list": [0], "compute": "phi"}}, "'compute' is inside points; in TOML, put it above"),
+        ({"points": []}, "points: there are no points"),
         ({"points": {}}, "points: give at least one"),
         ({"compute": ["sigmas"]}, "compute: .*did you mean 'sigma'"),
         ({"compute": []}, "compute: is empty"),

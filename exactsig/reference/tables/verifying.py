@@ -1,4 +1,4 @@
-"""Solving a table's problem again, to confirm every entry."""
+"""Solving a table's problem again, to confirm every number."""
 
 import functools
 from collections.abc import Iterator

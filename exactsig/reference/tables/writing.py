@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from exactsig.errors import InputError
 from exactsig.numbers import Value
 from exactsig.parallel import using
 from exactsig.reference.evaluation import finish, in_batches, leaves
@@ -114,14 +115,16 @@ def encode_npz(problem: Problem, results: Results) -> list[bytes]:
 
     from exactsig.reference.tables.rounding import float_arrays
 
-    header = _header_text(problem, results)
+    header: dict[str, Any] = {HEADER: _header_text(problem, results)}
     buffer = io.BytesIO()
-    np.savez(buffer, **float_arrays(problem, results) | {HEADER: header})
+    np.savez(buffer, **float_arrays(problem, results), **header)
     return [buffer.getvalue()]
 
 
 def _header_text(problem: Problem, results: Results) -> str:
     shapes = {name: column.shape for name, column in value_columns(results).items()}
+    if not shapes:
+        raise InputError("the results hold no numbers, so only a JSON table can store them")
     return "{" + ", ".join([*header_members(problem), f'"shapes": {json.dumps(shapes)}']) + "}"
 
 
