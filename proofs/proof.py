@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from fractions import Fraction
 from typing import Any, TypeVar
+
+from flint import fmpq
 
 Case = TypeVar("Case")
 
@@ -59,7 +62,15 @@ class Proof:
 
 
 def describe(witness: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in witness.items())
+    return ", ".join(f"{name} = {text}" for name, text in as_text(witness).items())
+
+
+def as_text(witness: Mapping[str, Any]) -> dict[str, str]:
+    # Python refuses to print an integer of more than 4,300 digits, and FLINT does not.
+    return {
+        name: str(fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value)
+        for name, value in witness.items()
+    }
 
 
 def undecided(says: str, reason: str) -> Proof:

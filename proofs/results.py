@@ -8,7 +8,7 @@ from exactsig.errors import InputError
 from exactsig.parallel import spread
 from proofs.discovery import describe_error, find
 from proofs.lemma import Claim, Variant
-from proofs.proof import Proof, Verdict, describe
+from proofs.proof import Proof, Verdict, as_text, describe
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Result:
             "ok": self.exit_code == 0,
         }
         optional = {
-            "witness": _witness_json(self.proof),
+            "witness": as_text(self.proof.witness or {}),
             "corrected_by": claim.corrected_by,
             "instances": self.instances,
             "reason": self.exit_code and self.complaint,
@@ -116,16 +116,12 @@ def _unique(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
-def _witness_json(proof: Proof) -> dict[str, str]:
-    return {name: str(value) for name, value in (proof.witness or {}).items()}
-
-
 def _step_json(step: Proof) -> dict[str, Any]:
     fields = {
         "says": step.says,
         "verdict": step.verdict.value,
         "method": step.method,
-        "witness": _witness_json(step),
+        "witness": as_text(step.witness or {}),
         "reason": step.reason,
         "steps": [_step_json(inner) for inner in step.steps],
     }

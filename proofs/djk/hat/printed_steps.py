@@ -42,7 +42,7 @@ def step(name: str, scope: str, corrected_by: str | None = None, **falsified: An
     return claim(
         f"hat-step-{name}",
         source=DJK(f"Example 3.7, ({name[:3]})"),
-        scope=scope,
+        scope=f"{scope}; E as in (112)",
         method="the exact risk of a witness" if corrected_by else WEIGHTING,
         corrected_by=corrected_by,
         falsified=falsified,

@@ -265,6 +265,10 @@ def test_witnesses_are_exact_where_they_can_be():
     assert fixed_point.digits(25) == "0.7390851332151606416553121"
 
 
+def test_long_witness_prints():
+    assert len(repr(decide("x < 1e5000", x=(0, "1e5000")))) > 5000
+
+
 def test_undefined_point_is_named():
     assert "undefined at x = 0" in decide("x/x == 1", x=(-1, 1)).reason
 
