@@ -1,6 +1,6 @@
 """Exact tests of whether a closed form equals a rational, which no enclosure can show."""
 
-from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly, fmpz
 from flint.types._gr import gr_complex_ca_ctx
 
 from exactsig.numbers.context import precision
@@ -10,9 +10,13 @@ from exactsig.numbers.node import Node, operands_first
 _MAX_TEXT = 20_000
 _MAX_RADICALS = 8
 _MAX_DEGREE = 150
+_MAX_RESULTANT_BITS = 2**21
 _MAX_EXPONENT = 1000
 # Calcium expands products of transcendental numbers, and reduces them by Groebner bases.
 _MAX_CALCIUM_DEGREE = 24
+
+# The arguments of a root node, or None for a rational, and a polynomial in that root.
+_Residue = tuple[tuple[tuple[fmpz, ...], int] | None, fmpq_poly]
 
 _SPELLINGS = {
     "mul": "{0}*{1}",
@@ -95,17 +99,53 @@ def _minimal_polynomial(nodes: list[Node]) -> fmpq_poly | None:
     if any(node.rational is None and not _is_algebraic_step(node) for node in nodes):
         return None
     minimal: dict[int, fmpq_poly] = {}
+    residues: dict[int, _Residue] = {}
+
+    def minimal_of(node: Node) -> fmpq_poly:
+        if id(node) not in minimal:
+            minimal[id(node)] = _residue_minimal(residues[id(node)])
+        return minimal[id(node)]
+
     for node in nodes:
-        if node.rational is not None:
-            found: fmpq_poly | None = fmpq_poly([-node.rational, 1])
-        elif node.op == "root":
-            found = fmpq_poly(fmpz_poly(list(node.args[0])))
+        if (residue := _residue(node, [residues.get(id(operand)) for operand in node.operands])) is not None:
+            residues[id(node)] = residue
+        elif (found := _step(node, [minimal_of(operand) for operand in node.args])) is not None:
+            minimal[id(node)] = found
         else:
-            found = _step(node, [minimal[id(operand)] for operand in node.args])
-        if found is None:
             return None
-        minimal[id(node)] = found
-    return minimal[id(nodes[-1])]
+    return minimal_of(nodes[-1])
+
+
+def _residue(node: Node, operands: list[_Residue | None]) -> _Residue | None:
+    """The number as a polynomial in a single root, which needs no resultants."""
+    if node.rational is not None:
+        return None, fmpq_poly([node.rational])
+    if node.op == "root":
+        return node.args, fmpq_poly([0, 1])
+    known = [operand for operand in operands if operand is not None]
+    roots = {root for root, _ in known if root is not None}
+    if len(known) < len(operands) or len(roots) != 1:
+        return None
+    (root,), parts = roots, [part for _, part in known]
+    if node.op == "add":
+        result = sum(parts, fmpq_poly())
+    elif node.op == "mul":
+        result = parts[0] * parts[1]
+    elif node.op == "pow" and parts[1][0].q == 1 and parts[1][0] >= 0:
+        result = parts[0] ** int(parts[1][0].p)
+    else:
+        return None
+    return root, result % fmpq_poly(list(root[0]))
+
+
+def _residue_minimal(residue: _Residue) -> fmpq_poly:
+    root, polynomial = residue
+    if root is None or polynomial.degree() < 1:
+        return fmpq_poly([-polynomial[0], 1])
+    # Multiplying by the number is a linear map of the root's field, with the same minimal polynomial.
+    modulus = fmpq_poly(list(root[0]))
+    rows = [polynomial.left_shift(k) % modulus for k in range(modulus.degree())]
+    return fmpq_mat([[row[k] for k in range(len(rows))] for row in rows]).minpoly()
 
 
 def _is_algebraic_step(node: Node) -> bool:
@@ -137,7 +177,8 @@ def _eliminate(
         relation, growth = z**q * u ** max(-p, 0) - u ** max(p, 0), q
     else:
         relation, growth = {"add": z - u - v, "mul": z - u * v, "div": z * v - u}[op], second.degree()
-    if first.degree() * growth > _MAX_DEGREE:
+    degree, height = first.degree() * growth, max(part.numer().height_bits() for part in (first, second))
+    if degree > _MAX_DEGREE or degree * degree * height > _MAX_RESULTANT_BITS:
         return None
     relation = relation.resultant(ring.from_dict({(k, 0, 0): c for k, c in enumerate(first.coeffs())}), "u")
     if op != "pow":

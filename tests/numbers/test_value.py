@@ -196,3 +196,10 @@ def test_threads_keep_their_own_precision():
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(20, 1000, 60)))
     assert ctx.prec == before
+
+
+def test_a_polynomial_in_one_root_is_compared_within_its_field():
+    modulus = fmpq_poly([10**30 + 7, -(10**31), 3, 0, 0, 0, 0, 10**29 + 1])
+    root = real_roots(modulus)[0]
+    assert Value.sum(c * root**k for k, c in enumerate(modulus.coeffs())) == 0
+    assert (root + 1) ** 7 * (root - 1) ** 7 == (root * root - 1) ** 7
