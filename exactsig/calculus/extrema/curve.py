@@ -30,7 +30,7 @@ class Curve(ABC):
     start: Value
     stop: Value
     grade: Grade = Grade.CERTIFIED
-    guard_bits: int = 24
+    guard_bits: int = 20
     """The bits that `tubes` is expected to lose."""
     isolated: Sequence[tuple[Value, Value]] = ()
     """Pairs (x, value) that the tubes may miss: values at jumps, and limits at singular points."""

@@ -16,7 +16,7 @@ from exactsig.progress import report
 Window = tuple[fmpq, fmpq]
 
 MAX_TUBES = 20_000_000
-_FIRST_BITS = 48
+_FIRST_BITS = 32
 _LEAST_STEP = 32
 
 

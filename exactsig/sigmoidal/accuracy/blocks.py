@@ -14,7 +14,7 @@ from flint import arb, arb_series, fmpq
 from exactsig.formulas import taylor
 from exactsig.numbers import PI, Grade, Value, precision
 from exactsig.sigmoidal.accuracy.tails import Size, dropped_weight
-from exactsig.sigmoidal.kernels import AnalyticKernel, BSpline, Kernel
+from exactsig.sigmoidal.kernels import AnalyticKernel, BSpline, Kernel, SplineScaling
 from exactsig.sigmoidal.operator import Operator
 
 _HARMONICS = 8
@@ -26,7 +26,7 @@ class BlockBound:
     mean: arb
     mean_square: arb
     reach: int
-    # For F and N: a bound on the chance that |d| > reach, and what f amounts to there.
+    # A bound on the chance that |d| > reach, and what f amounts to there.
     escape: arb
     size: Size | None
 
@@ -46,10 +46,10 @@ class BlockBound:
         drift = self.mean + (self.mean_square * self.escape).sqrt()
         total = drift * abs(block[1]) / w + self.mean_square * abs(near[2]) / (w * w)
         if self.size is None:
-            return total
+            return total.upper()
         if operator.N is not None:
             total += self.size.share(dropped_weight(operator.kernel, operator.N, w * lower, w * upper))
-        return total + 2 * self.size.share(self.escape)
+        return (total + 2 * self.size.share(self.escape)).upper()
 
 
 def block_bound(operator: Operator) -> BlockBound | None:
@@ -58,6 +58,8 @@ def block_bound(operator: Operator) -> BlockBound | None:
     if operator.grade is Grade.ESTIMATED:
         return None
     with precision(64):
+        if isinstance(kernel, SplineScaling):
+            return _scaling_bound(operator, kernel) if operator.N is None else None
         if operator.name in "SG":
             if not (isinstance(kernel, BSpline) and kernel.order > 1 and _is_whole_series(operator)):
                 return None
@@ -73,6 +75,20 @@ def block_bound(operator: Operator) -> BlockBound | None:
         return BlockBound(
             operator, _mean_rounding(kernel), deviation * deviation, right - left + 1, escape, Size(operator)
         )
+
+
+def _scaling_bound(operator: Operator, kernel: SplineScaling) -> BlockBound:
+    # d is the B-spline's offset plus two integers with the signed weights α_k. Its mean is 0.
+    weights = kernel.weights
+    reach = weights.reach(32 + 2 * operator.w.floor().bit_length())
+    sizes, tail = [abs(weight) for weight in weights.between(0, reach - 1)], weights.tail(reach)
+    mass = 2 * (sum(sizes, tail)) - sizes[0]
+    farthest = reach + 2 / (1 - weights.envelope()[1])
+    square = 2 * sum((size * k * k for k, size in enumerate(sizes)), tail * farthest * farthest)
+    mean_square = mass * (mass * (kernel.r + 1) / 6 + 2 * square)
+    return BlockBound(
+        operator, arb(0), mean_square, 2 * reach + kernel.r + 2, 4 * tail * mass, Size(operator)
+    )
 
 
 def _is_whole_series(operator: Operator) -> bool:

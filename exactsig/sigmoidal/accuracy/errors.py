@@ -23,10 +23,10 @@ from exactsig.errors import LimitError
 from exactsig.numbers import Grade, Value
 from exactsig.sigmoidal.accuracy.blocks import block_bound
 from exactsig.sigmoidal.operator import Operator
+from exactsig.sigmoidal.terms.runs import hull
 
 # The largest w (b - a) for which every unit interval is visited.
 MAX_CELLS = 10**7
-_CELLS_AT_ONCE = 128
 
 
 def sup_error(operator: Operator, exact: bool = False) -> Extremum:
@@ -75,9 +75,11 @@ class ErrorCurve(Curve):
         self.grade = Grade.weakest([operator.grade, self.target.grade])
         self._w = operator.w.bounds(6)[1]
         self._cells = int((self._w * (self.stop - self.start).bounds(6)[1]).ceil())
-        # The error may be as small as f/w**2, and x fixes wx to fewer bits.
-        self.guard_bits = self.target.guard_bits + 2 * self._cells.bit_length()
+        # The error is about f/w, or less.
+        self.guard_bits = self.target.guard_bits + self._cells.bit_length()
         self.blocks = block_bound(operator)
+        # With slow decay every batch sums over all the terms, so there should be few batches.
+        self._cells_at_once = 128 if self.blocks else 1024 if operator.kernel.decay.exponential else 2**17
 
     def check_size(self) -> None:
         if self._cells > MAX_CELLS:
@@ -88,7 +90,7 @@ class ErrorCurve(Curve):
         return [(x, self.operator(x) - value) for x, value in self.target.isolated]
 
     def is_short(self, lower: fmpq, upper: fmpq) -> bool:
-        return bool((upper - lower) * self._w <= _CELLS_AT_ONCE)
+        return bool((upper - lower) * self._w <= self._cells_at_once)
 
     def bound(self, lower: fmpq, upper: fmpq) -> arb:
         return arb.pos_inf() if self.blocks is None else self.blocks.on(lower, upper)
@@ -100,6 +102,10 @@ class ErrorCurve(Curve):
         left, right = self._clipped(lower, upper)
         if not left < right:
             return
+        if (upper - lower) * self._w > 1:
+            # Whole unit intervals share their expansions of the kernel.
+            w = self.operator.w
+            left, right = Value(hull(w * left)[0].floor()) / w, Value(hull(w * right)[1].ceil()) / w
         patches = [
             Recentred(
                 Tube(patch.left.ball(), patch.right.ball(), patch.center, patch.polynomial, patch.error)

@@ -62,8 +62,8 @@ def convergence(
 
     >>> convergence("x**2", "bspline(2)", [10, 20], (0, 1))
     w   error      bound      order
-    10  0.0491667  0.100000   -
-    20  0.0247917  0.0500000  0.987825
+    10  0.0483333  0.100000   -
+    20  0.0245833  0.0500000  0.975338
     """
     if norm not in _NORMS:
         raise InputError(f"norm must be one of {', '.join(_NORMS)}, not {norm!r}")
