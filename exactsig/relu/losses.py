@@ -38,6 +38,17 @@ class Profile(NamedTuple):
     def is_piecewise_polynomial(self) -> bool:
         return all(hinge.power.q == 1 for hinge in self.hinges)
 
+    def __call__(self, residual: fmpq) -> fmpq:
+        """For whole powers only."""
+        total = self.polynomial(residual)
+        for gain, side, threshold, power in self.hinges:
+            if (excess := (residual - threshold) * side).p > 0:
+                total += gain * excess ** int(power)
+        return total
+
+    def derivative(self) -> "Profile":
+        return Profile(self.polynomial.derivative(), tuple(hinge.derivative() for hinge in self.hinges))
+
     def bands(self) -> tuple[list[fmpq], list[fmpq_poly]]:
         """The thresholds in order, and the polynomials below, between and above them."""
         thresholds = sorted(dict.fromkeys(hinge.threshold for hinge in self.hinges))

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from math import lcm
+from operator import mul
 from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from exactsig.formulas import Formula, as_multivariate, evaluate
+from exactsig.formulas import Formula, as_multivariate, evaluate, variable
 from exactsig.geometry import PointSet
 from exactsig.numbers import Value
+from exactsig.relu.losses import Profile
 from exactsig.relu.network import Response, affine_at, input_names, scalar
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline
 from exactsig.relu.risk.residual import Residual
-from exactsig.relu.risk.task import WHOLE, Moments, Task
+from exactsig.relu.risk.task import Moments, Task
 
 _ENTRIES_PER_PRODUCT = 100_000
 
@@ -25,7 +27,11 @@ def outputs_at(response: Response, points: Sequence[Point]) -> list[Value]:
     """The same as calling the response at each point, but in bulk where all is rational."""
     residual = response if isinstance(response, Residual) else Residual.of(response)
     rows: list[list[Any]] = [[x.rational for x in point] for point in points]
-    if residual.jumps or not residual.size or not residual.is_rational or any(None in row for row in rows):
+    if (
+        residual.jumps
+        or not (residual.size and residual.is_rational)
+        or any(x is None for row in rows for x in row)
+    ):
         return [response(point) for point in points]
     if residual.inputs == 1:
         line = Polyline(residual)
@@ -55,11 +61,8 @@ def _heights(residual: Residual, rows: Sequence[Sequence[fmpq]]) -> Iterator[tup
 class Atoms:
     def __init__(self, task: Task, atoms: PointSet) -> None:
         kept = [weight.rational != 0 for weight in atoms.weights]
-        self.task, self.points, self.weights = (
-            task,
-            list(compress(atoms.points, kept)),
-            list(compress(atoms.weights, kept)),
-        )
+        self.task, self.points = task, list(compress(atoms.points, kept))
+        self.weights = list(compress(atoms.weights, kept))
         self.outputs = outputs_at(task.residual, self.points)
 
     def _values(self, root: Formula) -> list[Value]:
@@ -68,39 +71,52 @@ class Atoms:
         polynomial, values = as_multivariate(root, names), []
         for point, output in zip(self.points, self.outputs, strict=True):
             rationals = [entry.rational for entry in (*point, output)]
-            if polynomial is None or None in rationals:
+            if polynomial is None or any(entry is None for entry in rationals):
                 values.append(evaluate(root, dict(zip(names, (*point, output), strict=True))))
             else:
                 values.append(Value(polynomial(*rationals)))
         return values
 
+    def _weighted(self, root: Formula, profile: Profile | None) -> list[Value]:
+        """A profile of the residual, where there is one, is far quicker than the formula that it equals."""
+        if profile is not None and profile.is_piecewise_polynomial:
+            residuals: list[Any] = [
+                value.rational for value in self._values(variable("y") - self.task.target)
+            ]
+            if all(residual is not None for residual in residuals):
+                return list(map(mul, self.weights, map(profile, residuals)))
+        return list(map(mul, self.weights, self._values(root)))
+
     def risk(self) -> Value:
-        return Value.sum(
-            weight * loss
-            for weight, loss in zip(self.weights, self._values(self.task.integrand), strict=True)
-        )
+        return Value.sum(self._weighted(self.task.integrand, self.task.loss.profile))
 
     def moments(self) -> Moments:
-        if any(value == 0 for switch in self.task.corners for value in self._values(switch)):
+        task, profile = self.task, self.task.loss.profile
+        if any(value == 0 for switch in task.corners for value in self._values(switch)):
             raise NoGradient.at_corner_of_loss()
-        slopes = [
-            weight * slope for weight, slope in zip(self.weights, self._values(self.task.slope), strict=True)
+        slopes = self._weighted(task.slope, profile and profile.derivative())
+        shares = [
+            [*(slope * x for x in point), slope] for slope, point in zip(slopes, self.points, strict=True)
         ]
-        axes = range(self.task.residual.inputs)
-        columns = [
-            *([slope * point[i] for slope, point in zip(slopes, self.points, strict=True)] for i in axes),
-            slopes,
-        ]
-        moments, points = (
-            {WHOLE: list(map(Value.sum, columns))},
-            [list(map(scalar, point)) for point in self.points],
-        )
-        for j in range(self.task.watched):
-            heights = [affine_at(self.task.residual.activations[j], point) for point in points]
-            if self.task.residual.gains[j] and any(
-                slope for slope, u in zip(slopes, heights, strict=True) if not u
-            ):
-                raise NoGradient.at_breakline(j)
-            active = [height > 0 for height in heights]
-            moments[j] = [Value.sum(compress(column, active)) for column in columns]
-        return moments
+        activity = []
+        for slope, heights in zip(slopes, self._activations(), strict=True):
+            for j in range(task.watched):
+                if not heights[j] and task.residual.gains[j] and slope:
+                    raise NoGradient.at_breakline(j)
+            activity.append([*(int(height > 0) for height in heights[: task.watched]), 1])
+        rationals: list[Any] = [[share.rational for share in row] for row in shares]
+        if rationals and all(entry is not None for row in rationals for entry in row):
+            return task.moments(
+                list(map(Value, (fmpz_mat(activity).transpose() * fmpq_mat(rationals)).entries()))
+            )
+        axes, sides = range(task.residual.inputs + 1), range(task.watched + 1)
+        pairs = list(zip(shares, activity, strict=True))
+        return task.moments([Value.sum(row[i] for row, on in pairs if on[j]) for j in sides for i in axes])
+
+    def _activations(self) -> Iterator[list[Any]]:
+        """At each atom, up to a positive factor."""
+        residual = self.task.residual
+        rows: list[list[Any]] = [list(map(scalar, point)) for point in self.points]
+        if residual.gains and residual.is_rational and all(isinstance(x, fmpq) for row in rows for x in row):
+            return (heights for heights, _ in _heights(residual, rows))
+        return ([affine_at(u, row) for u in residual.activations[: self.task.watched]] for row in rows)

@@ -5,8 +5,8 @@ their probability, and to densities on their boundaries, which depend on two thr
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import prod
 from operator import mul
 from typing import Any, NamedTuple
@@ -14,16 +14,19 @@ from typing import Any, NamedTuple
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly
 
 from exactsig.geometry import Gaussian, cleared
-from exactsig.numbers import Value, precision, working_bits
+from exactsig.numbers import Value
 from exactsig.parallel import spread
 from exactsig.relu.network import Affine, Scalar, affine_at, as_value
 from exactsig.relu.risk.orthants import Threshold, bell, upper_tail
 from exactsig.relu.risk.ramps import affine_polynomial
 from exactsig.relu.risk.residual import ball
+from exactsig.relu.risk.sums import Enclosures
 from exactsig.relu.risk.task import Moments, Task
 from exactsig.relu.risk.work import check_gaussian
 
-_GUARD_BITS = 48
+_GUARD_BITS = 32
+# With more neurons than this, an entry that seems to be zero is not chased so far.
+_FEW_NEURONS = 30
 _ROWS_PER_JOB = 16
 
 
@@ -87,18 +90,10 @@ class GaussianIntegrals:
 
         return self.task.moments(self._certified(width * (len(self.places) + 1), flat))
 
-    def _certified(self, count: int, compute: Any) -> list[Value]:
-        @cache
-        def at(bits: int) -> Sequence[arb]:
-            with precision(bits + _GUARD_BITS):
-                return compute(_Evaluation(self))  # type: ignore[no-any-return]
-
-        reach = None if len(self.keys) <= 30 else 256
-        return Value.vector(
-            lambda keys: [at(working_bits())[key] for key in keys],
-            range(count),
-            self.task.residual.grade,
-            reach,
+    def _certified(self, count: int, compute: Callable[["_Evaluation"], list[arb]]) -> list[Value]:
+        reach = None if len(self.keys) <= _FEW_NEURONS else 256
+        return Enclosures(lambda: compute(_Evaluation(self)), _GUARD_BITS).values(
+            count, self.task.residual.grade, reach
         )
 
     @cached_property

@@ -1,6 +1,6 @@
 """Choosing the method for a task and a measure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from exactsig.relu.risk.sums import EXACT_BITS
 from exactsig.relu.risk.sweep import Sweep
 from exactsig.relu.risk.task import Method, Moments, Task
 
-# With one input, this many irrational neurons still get a closed form, cell by cell.
+# With one input and this many neurons, irrational data still gets a closed form, cell by cell.
 _CLOSED_FORM_NEURONS = 24
 _LONG_SLOPE_BITS = 4096
 
@@ -44,29 +44,18 @@ def _only(measure: Measure, parts: list[Region] | list[Gaussian]) -> Measure:
     return measure if len(parts) == len(measure.parts) else replace(measure, parts=tuple(parts))
 
 
-def _on_regions(task: Task, measure: Measure) -> list[Method]:
-    residual, profile = task.residual, task.loss.profile
-    can_round = (
-        not (task.exact or task.watched or residual.jumps or task.is_rounded)
-        and task.loss.steepness is not None
-    )
-    if not residual.is_rational:
-        is_small = measure.dimension == 1 and residual.size <= _CLOSED_FORM_NEURONS
+def _on_regions(task: Task, measure: Measure) -> Sequence[Method]:
+    profile = task.loss.profile
+    if not task.residual.is_rational:
         return [
             Rounded(task, measure)
-            if can_round and not is_small and measure.bounds()
+            if _can_round(task, measure) and not _wants_closed_form(task)
             else Cellwise(task, measure)
         ]
     if profile is None and task.coefficients is None:
         return [Cellwise(task, measure)]
-    intervals = measure.intervals()
-    if intervals is not None and (profile is None or profile.is_piecewise_polynomial):
-        polyline = Polyline(residual)
-        if can_round and (bounds := measure.bounds()) and _has_long_slopes(polyline, bounds[0]):
-            return [Rounded(task, measure)]
-        with suppress(Undecided):
-            return [Sweep(task, polyline, interval) for interval in intervals]
-        return [Cellwise(task, measure)]
+    if measure.intervals() is not None and (profile is None or profile.is_piecewise_polynomial):
+        return _on_intervals(task, measure)
     # This brings in NumPy, which the sweep does without.
     from exactsig.relu.risk.polyhedral import Polyhedral
 
@@ -77,11 +66,33 @@ def _on_regions(task: Task, measure: Measure) -> list[Method]:
     return [Cellwise(task, measure)]
 
 
-def _has_long_slopes(polyline: Polyline, bounds: tuple[Value, Value]) -> bool:
+def _on_intervals(task: Task, measure: Measure) -> Sequence[Method]:
+    polyline = Polyline(task.residual)
+    if _can_round(task, measure) and _has_long_slopes(polyline, measure):
+        return [Rounded(task, measure)]
+    # Sign changes that can't be isolated are left to the integrator, which can live with a doubt.
+    with suppress(Undecided):
+        sweeps = [Sweep(task, polyline, interval) for interval in measure.intervals() or []]
+        if not (_wants_closed_form(task) and any(sweep.misses_closed_form for sweep in sweeps)):
+            return sweeps
+    return [Cellwise(task, measure)]
+
+
+def _wants_closed_form(task: Task) -> bool:
+    return task.exact or (task.residual.inputs == 1 and task.residual.size <= _CLOSED_FORM_NEURONS)
+
+
+def _can_round(task: Task, measure: Measure) -> bool:
+    is_plain = not (task.exact or task.watched or task.residual.jumps or task.is_rounded)
+    return is_plain and task.loss.steepness is not None and measure.bounds() is not None
+
+
+def _has_long_slopes(polyline: Polyline, measure: Measure) -> bool:
     """Whether the exact slopes would fill the memory, for a result that is too long to keep anyway."""
-    return multiple_exceeds(polyline.term_denominators, _LONG_SLOPE_BITS) and multiple_exceeds(
-        polyline.point_denominators(*polyline.segments(*bounds)), EXACT_BITS
-    )
+    if not multiple_exceeds(polyline.term_denominators, _LONG_SLOPE_BITS):
+        return False
+    (ends,) = measure.bounds() or []
+    return multiple_exceeds(polyline.point_denominators(*polyline.segments(*ends)), EXACT_BITS)
 
 
 class Rounded:

@@ -39,7 +39,7 @@ class Threshold:
         return excess if c > 0 else self.tail - excess
 
     def owen(self, a: arb) -> arb:
-        if self.h * self.h > 4 * working_bits():
+        if self.h * self.h > 2 * working_bits():
             return arb(0, self.tail / 2)
         return (a.atan() - a * self._series(a * a)) / (2 * arb.pi())
 
@@ -54,7 +54,8 @@ class Threshold:
         while terms * growth - lgamma(terms + 1) > -log(2) * working_bits():
             terms += 4
         mass = (-rate).exp() * rate**terms / arb.fac_ui(terms)
-        tail = rate.gamma_lower(terms + 1, regularized=1)
+        # The later Poisson masses fall at least geometrically, since terms > rate.
+        tail = arb(0).union(mass * rate / (terms + 1 - rate))
         coefficients = [arb(0, tail / (2 * terms + 1))]
         for j in range(terms - 1, -1, -1):
             tail += mass

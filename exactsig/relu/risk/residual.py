@@ -6,7 +6,8 @@ from itertools import chain
 
 from flint import arb, fmpq
 
-from exactsig.numbers import Grade, Value, rational_ends
+from exactsig.numbers import Grade, Value, rational_ends, working_bits
+from exactsig.relu.columns import Column
 from exactsig.relu.network import (
     Affine,
     HalfSpaceSum,
@@ -95,17 +96,14 @@ class Residual(Response):
         return Grade.weakest(entry.grade for entry in self._irrationals)
 
     def rounded(self, reach: arb) -> tuple["Residual", arb]:
-        """The kinks with dyadic data at the working precision, and the largest change where |x_i| <= reach."""
-        background, error = _rounded(self.background, reach)
-        activations, gains = [], []
-        for activation, gain in zip(self.activations, self.gains, strict=True):
-            (near, shift), ((factor,), drift) = _rounded(activation, reach), _rounded((gain,), reach)
-            size = abs(arb(near[-1])) + reach * sum(abs(arb(a)) for a in near[:-1])
-            # |c relu(u) - c' relu(u')| <= |c - c'| (|u'| + |u - u'|) + |c'| |u - u'|
-            error += drift * (size + shift) + abs(arb(factor)) * shift
-            activations.append(near)
-            gains.append(factor)
-        return Residual(background, Layer.of(self.inputs, activations, gains)), error
+        """The kinks with data in fixed point at the working precision, and the largest change where |x_i| <= reach."""
+        columns = Column(self.background), self.layer.weights, self.layer.biases, self.layer.gains
+        near, errors, sizes = zip(*map(_in_fixed_point, columns), strict=True)
+        error, (_, weights, biases, gains) = max(errors), sizes
+        shift = error * (1 + self.inputs * reach)
+        # |c relu(u) - c' relu(u')| <= |c - c'| (|u'| + |u - u'|) + |c'| |u - u'|
+        change = shift + error * (reach * weights + biases + self.size * shift) + gains * shift
+        return Residual(near[0].scalars, Layer(self.inputs, *near[1:])), change
 
 
 def _gain(term: Term) -> Scalar | None:
@@ -126,7 +124,16 @@ def ball(entry: Scalar) -> arb:
     return entry.ball() if isinstance(entry, Value) else arb(entry)
 
 
-def _rounded(affine: Affine, reach: arb) -> tuple[tuple[fmpq, ...], arb]:
-    balls = list(map(ball, affine))
-    near = tuple(rational_ends(entry.mid())[0] for entry in balls)
-    return near, balls[-1].rad() + reach * sum(entry.rad() for entry in balls[:-1])
+def _in_fixed_point(column: Column) -> tuple[Column, arb, arb]:
+    """The rounded entries, a bound on any entry's error, and the sum of their sizes."""
+    unit, error = 1 << working_bits(), arb(0)
+    if column.ratios is None:
+        balls = list(map(ball, column.scalars))
+        error = max(entry.rad() for entry in balls)
+        column = Column(rational_ends(entry.mid())[0] for entry in balls)
+    tops = [top * unit // bottom for top, bottom in zip(*column.ratios or (), strict=True)]
+    return (
+        Column(ratios=(tops, [unit] * len(tops))),
+        (error + fmpq(1, unit)).upper(),
+        arb(sum(map(abs, tops))) / unit,
+    )

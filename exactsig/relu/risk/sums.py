@@ -6,20 +6,20 @@ A vector of rationals is held as an `fmpq_poly`, whose coefficients share one de
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from operator import add
 from typing import Any, TypeAlias
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from exactsig.numbers import Value, precision, working_bits
+from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.parallel import spread
 
 # A result stays exact up to 12,000 digits. A partial sum may hold denominators that cancel later.
 EXACT_BITS = 40_000
 PARTIAL_BITS = 6 * EXACT_BITS
 # Forming the terms costs far more than adding them, so one pass in balls serves a hundred digits.
-_SPARE_BITS = 384
+_SPARE_BITS = 192
 
 Total: TypeAlias = Any
 """An `fmpq` or an `arb`; for a vector, an `fmpq_poly` or an `arb_poly`."""
@@ -88,20 +88,33 @@ def summed(jobs: Sequence[Job], keys: Sequence[int], width: int, bits: int | Non
         found = [totals.get(key, fmpq()) for key in keys]
         return [total if isinstance(total, fmpq | arb) else total[i] for total in found for i in range(width)]
 
-    with precision(_SPARE_BITS + 128):
+    balls = Enclosures(lambda: list(map(arb, entries(Adder(0)))), _SPARE_BITS)
+    with precision(3 * _SPARE_BITS):
         first = entries(Adder(None if bits is None else PARTIAL_BITS))
+        if not all(map(is_exact, first)):
+            balls.keep(list(map(arb, first)))
+    values = balls.values(len(first))
+    return [Value(entry) if is_exact(entry) else value for entry, value in zip(first, values, strict=True)]
 
-    @cache
-    def again(wanted: int) -> list[Total]:
-        with precision(wanted + _SPARE_BITS):
-            return entries(Adder(0))
 
-    def enclose(indices: list[int]) -> list[arb]:
-        numbers = first if working_bits() <= _SPARE_BITS else again(working_bits())
-        return [arb(numbers[index]) for index in indices]
+class Enclosures:
+    """Balls that are computed all together: with `spare` guard bits, and as many more to serve later requests."""
 
-    balls = Value.vector(enclose, range(len(first)))
-    return [Value(entry) if is_exact(entry) else ball for entry, ball in zip(first, balls, strict=True)]
+    def __init__(self, compute: Callable[[], Sequence[arb]], spare: int) -> None:
+        self._compute, self._spare = compute, spare
+        self._bits, self._balls = 0, list[arb]()
+
+    def keep(self, balls: Sequence[arb]) -> None:
+        self._bits, self._balls = working_bits(), list(balls)
+
+    def _enclose(self, indices: list[int]) -> list[arb]:
+        if working_bits() + self._spare > self._bits:
+            with precision(working_bits() + 2 * self._spare):
+                self.keep(self._compute())
+        return [self._balls[index] for index in indices]
+
+    def values(self, count: int, grade: Grade = Grade.CERTIFIED, reach: int | None = None) -> list[Value]:
+        return Value.vector(self._enclose, range(count), grade, reach)
 
 
 def _run(jobs: Sequence[Job], adder: Adder, index: int) -> Mapping[int, Total]:

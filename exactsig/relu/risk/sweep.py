@@ -4,7 +4,6 @@ The integral over a run is a primitive at its two ends, less that primitive's ju
 """
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import accumulate, chain
 from operator import add, sub
 from typing import Any, NamedTuple
@@ -12,18 +11,18 @@ from typing import Any, NamedTuple
 from flint import arb, fmpq, fmpq_poly
 
 from exactsig.calculus import Function
-from exactsig.formulas import Formula, as_polynomial, variable
-from exactsig.numbers import Grade, Value, exact_sum, polynomial_sum, precision, working_bits
+from exactsig.formulas import Formula, as_polynomial, exact_coefficients, variable
+from exactsig.numbers import Grade, Value, exact_sum, polynomial_sum
 from exactsig.parallel import spread
 from exactsig.relu.losses import in_output
 from exactsig.relu.risk.by_parts import Breakpoints, Table
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline, multiple_exceeds
 from exactsig.relu.risk.runs import Bands, Run, continuous_runs
-from exactsig.relu.risk.sums import EXACT_BITS
+from exactsig.relu.risk.sums import EXACT_BITS, Enclosures
 from exactsig.relu.risk.task import WHOLE, Moments, Task
 
-_GUARD_BITS = 48
+_GUARD_BITS = 32
 _KINKS_PER_JOB = 4096
 
 
@@ -82,7 +81,7 @@ class Sweep:
             bands = [in_output(loss, parts[0]) for loss in losses]
             if thresholds:
                 finder = Bands(self.polyline, pieces[0], thresholds)
-                runs = [part for run in runs for part in finder.split(run)]
+                runs = [part for run in runs for part in finder.split(run, self.task.exact)]
         places, unit = {}, fmpq(1, self.polyline.denominator)
         for band, coefficients in enumerate(bands):
             if own := [run for run in runs if run.band == band]:
@@ -113,26 +112,33 @@ class Sweep:
     def _integrals(self, stretches: list[Stretch], cumulative: bool) -> list[Value]:
         """The whole integral; if `cumulative`, it comes after those up to each breakpoint."""
         first, last = (self.runs[0].first, self.runs[-1].last) if self.runs else (0, 0)
-        # The result's denominator is a multiple of about the breakpoints' common one.
-        ends = [int(end.q) for run in self.runs if (end := run.right.rational) is not None]
-        if all(isinstance(g, fmpq_poly) for stretch in stretches for g in stretch.coefficients) and (
-            self.task.exact
-            or not multiple_exceeds(chain(self.polyline.point_denominators(first, last), ends), EXACT_BITS)
-        ):
+        if self._can_be_exact(stretches) and (self.task.exact or not self._is_long(first, last, cumulative)):
             return self._exact(stretches, cumulative)
         functions = [stretch.functions() for stretch in stretches]
-
-        @cache
-        def at(bits: int) -> list[arb]:
-            with precision(bits + _GUARD_BITS):
-                return self._enclosed(list(map(Table.enclosing, functions)), cumulative)
-
-        keys = range(self.polyline.count + 1 if cumulative else 1)
-        values = Value.vector(lambda keys: [at(working_bits())[key] for key in keys], keys, self.grade)
+        balls = Enclosures(
+            lambda: self._enclosed(list(map(Table.enclosing, functions)), cumulative), _GUARD_BITS
+        )
+        values = balls.values(self.polyline.count + 1 if cumulative else 1, self.grade)
         if not cumulative:
             return values
         # Breakpoints outside the domain give exact zeros, and the whole integral itself.
         return [*[Value(0)] * first, *values[first:last], *[values[-1]] * (len(values) - last)]
+
+    @property
+    def misses_closed_form(self) -> bool:
+        """Whether the data are polynomials, but with irrational coefficients, which the sweep only encloses."""
+        formulas = [g for stretch in self.stretches for g in stretch.coefficients if isinstance(g, Formula)]
+        return bool(formulas) and all(exact_coefficients(g) is not None for g in formulas)
+
+    def _can_be_exact(self, stretches: list[Stretch]) -> bool:
+        polynomial = all(isinstance(g, fmpq_poly) for stretch in stretches for g in stretch.coefficients)
+        return polynomial and all(run.right.grade is Grade.EXACT for run in self.runs)
+
+    def _is_long(self, first: int, last: int, cumulative: bool) -> bool:
+        """A risk's denominator holds about the breakpoints' common one, and a first moment's holds its square."""
+        ends = [int(end.q) for run in self.runs if (end := run.right.rational) is not None]
+        bits = EXACT_BITS // 2 if cumulative else EXACT_BITS
+        return multiple_exceeds(chain(self.polyline.point_denominators(first, last), ends), bits)
 
     def _exact(self, stretches: list[Stretch], cumulative: bool) -> list[Value]:
         tables = [Table.exact(stretch.coefficients) for stretch in stretches]
