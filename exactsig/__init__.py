@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from exactsig.numbers import Grade, Value, refine_all
     from exactsig.reference import Evaluation, check, evaluate, load_network, verify, write_table
     from exactsig.relu import Network, Response
+    from exactsig.relu.landscape import add_neuron, best_output_layer, hypotheses, is_critical, remove_jumps
     from exactsig.relu.losses import loss
-    from exactsig.relu.minimum import minimum
+    from exactsig.relu.minimum import local_minimum, minimum
     from exactsig.relu.risk import NoGradient, cells, normal_equations, risk, risk_gradient
     from exactsig.sigmoidal import (
         Operator,
@@ -49,9 +50,10 @@ _HOMES = {
     "relu": "Network Response",
     "relu.risk": "NoGradient cells normal_equations risk risk_gradient",
     "relu.losses": "loss",
-    "relu.minimum": "minimum",
+    "relu.minimum": "local_minimum minimum",
     "reference": "Evaluation check evaluate load_network verify write_table",
     "calculus.extrema": "infimum sup_norm supremum",
+    "relu.landscape": "add_neuron best_output_layer hypotheses is_critical remove_jumps",
 }
 __all__ = [
     "BSpline",
@@ -75,7 +77,9 @@ __all__ = [
     "Undecided",
     "Unsupported",
     "Value",
+    "add_neuron",
     "approximate",
+    "best_output_layer",
     "cells",
     "certified_network",
     "check",
@@ -83,10 +87,13 @@ __all__ = [
     "custom_kernel",
     "evaluate",
     "formula",
+    "hypotheses",
     "infimum",
     "integrate",
+    "is_critical",
     "kernel",
     "load_network",
+    "local_minimum",
     "loss",
     "measure",
     "minimum",
@@ -95,6 +102,7 @@ __all__ = [
     "number",
     "quasi_interpolant",
     "refine_all",
+    "remove_jumps",
     "risk",
     "risk_gradient",
     "sigmoidal_network",

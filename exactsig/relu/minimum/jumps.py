@@ -1,0 +1,75 @@
+"""Proving that two knots near a jump of the target, or a gap in the measure, do best by merging there."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from flint import arb, fmpq, fmpq_poly
+
+from exactsig.numbers import rational_ends, real_roots
+from exactsig.relu.minimum.candidates import Candidate
+from exactsig.relu.minimum.chains import Knot, enclose_fit
+from exactsig.relu.minimum.fits import Fit
+from exactsig.relu.minimum.regression import Interval, Regression, Site
+
+
+def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
+    """Boxes of knots between jumps that hold every minimizer with its knots in `hull`, if that can be shown."""
+    places = _merged(problem, hull)
+    if any(
+        left[1] >= right[0] for (left, _), (right, _) in pairwise([((0, 0), None), *places, ((1, 1), None)])
+    ):
+        return None
+    balls = [problem.place(lower).union(problem.place(upper)) for (lower, upper), _ in places]
+    if any(site for _, site in places):
+        ends = [Knot(problem, end) for end in (problem.start, problem.end)]
+        knots = [ends[0], *(Knot(problem, ball) for ball in balls), ends[1]]
+        fits = [enclose_fit(left, right) for left, right in pairwise(knots)]
+        for (_, site), ball, (left, right) in zip(places, balls, pairwise(fits), strict=True):
+            if site and not _jump_is_best(problem, site, ball, left, right):
+                return None
+    return Candidate.through(problem, [site or ball for (_, site), ball in zip(places, balls, strict=True)])
+
+
+def _merged(problem: Regression, hull: Sequence[Interval]) -> list[tuple[Interval, Site | None]]:
+    """The intervals, with each pair that touches one site replaced by a window around both and the site."""
+    places: list[tuple[Interval, Site | None]] = []
+    for interval in hull:
+        shared = [] if not places or places[-1][1] else problem.sites_touching(places[-1][0], interval)
+        if shared:
+            lowers, uppers = zip(places[-1][0], interval, shared[0].outer, strict=True)
+            places[-1] = (min(lowers), max(uppers)), shared[0]
+        else:
+            places.append((interval, None))
+    return places
+
+
+def _jump_is_best(problem: Regression, site: Site, window: arb, left: Fit, right: Fit) -> bool:
+    """Whether going from one line to the other anywhere else in the window costs more than at the site."""
+    edges = window.lower(), window.upper()
+    rise = (right.at(edges[0]) - left.at(edges[0])).union(right.at(edges[1]) - left.at(edges[1]))
+    if not (rise > 0 or rise < 0):
+        return False
+    direction = 1 if rise > 0 else -1
+    before, after = edges[0].union(site.left.ball()), edges[1].union(site.right.ball())
+    (f_before, h_before), (f_after, h_after) = problem.ranges_beside(site, before, after)
+    # How far the target leans from each line towards the other.
+    leans = direction * (f_before - left.at(before)), direction * (right.at(after) - f_after)
+    if all(lean <= 0 for lean in leans):
+        return True  # Every way across lies between the lines, so it is worse at each point.
+    balls = abs(rise), *leans, h_before, h_after
+    if site.is_gap or not all(ball.is_finite() for ball in balls):
+        return False
+    part = fmpq_poly([0, 1])
+    excess = _excess(abs(rise), leans[0], h_before)(part) + _excess(abs(rise), leans[1], h_after)(1 - part)
+    return excess(0) > 0 and not any(0 <= root <= 1 for root in real_roots(excess))
+
+
+def _excess(rise: arb, lean: arb, density: arb) -> fmpq_poly:
+    """Bounds below, per unit of its width, what a ramp adds to the risk on one side of the site.
+
+    The variable is the part of the ramp on that side. At s across, the ramp is e = s * rise from that side's
+    line, which adds (e^2 - 2 e lean) h. If the bound is positive at 1, the other line is worse there too.
+    """
+    (least_rise, most_rise), (least_density, most_density) = rational_ends(rise), rational_ends(density)
+    pull = max(rational_ends(lean)[1], fmpq()) * most_rise * most_density
+    return fmpq_poly([0, 0, -pull, max(least_density, fmpq()) * least_rise**2 / 3])
