@@ -6,6 +6,7 @@ from exactsig.calculus.model import Model
 from exactsig.calculus.panels import Panel, SingularPanel, TaylorPanel, cauchy_terms, taylor_polynomial
 from exactsig.calculus.pieces import Piece, distinct_in_order
 from exactsig.calculus.points import between, is_regular, shown
+from exactsig.calculus.quadrature import legendre_rule
 from exactsig.calculus.zeros import enclose_tightly
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "growth_bound",
     "integrate",
     "is_regular",
+    "legendre_rule",
     "shown",
     "taylor_polynomial",
 ]

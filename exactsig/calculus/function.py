@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from flint import arb
-
 from exactsig.calculus.model import Model
+from exactsig.calculus.paving import integral_over
 from exactsig.calculus.pieces import Piece, distinct_in_order, split
 from exactsig.calculus.points import is_regular, shown
 from exactsig.calculus.singularities import SingularEnd
@@ -151,12 +150,8 @@ class Function:
             else:
                 others.append(piece)
         if others:
-
-            def enclose() -> arb:
-                return (self.model() if len(others) == len(self.pieces) else Model(others)).integral()
-
             _check_integrable(others)
-            closed_forms.append(Value.computed(enclose, self.grade))
+            closed_forms.append(Value.computed(lambda: integral_over(others), self.grade))
         return Value.sum([polynomial_sum(at_points), *closed_forms])
 
 
@@ -164,7 +159,7 @@ def _check_integrable(pieces: list[Piece]) -> None:
     """Report divergence when the integral is asked for, and not later when its digits are."""
     for piece in pieces:
         for point, side in ((piece.left, 1), (piece.right, -1)):
-            if piece.is_smooth and not piece.formula.is_total and not is_regular(piece.formula, point):
+            if piece.may_be_singular_at(point):
                 SingularEnd(piece.formula, point, side).check_integrable()
 
 

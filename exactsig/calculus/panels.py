@@ -1,6 +1,7 @@
 """Local models of a function, each with a proved error, and their integrals against polynomials."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from flint import acb, arb, arb_poly, arb_series
@@ -14,20 +15,28 @@ Limit = arb | Value | None
 _RATIOS = (2.5, 5.0, 16.0, 128.0, 2.0**14, 2.0**28, 2.0**56)
 
 
+def bounding_precision(center: arb, radius: arb) -> AbstractContextManager[None]:
+    """Enough precision for a mere bound on a panel."""
+    return precision(min(working_bits(), 256) + max(magnitude_bits(center) - magnitude_bits(radius), 0))
+
+
+def bound_on_box(formula: Formula, center: arb, half_width: arb, half_height: arb) -> arb | None:
+    """A bound on |formula| on a complex box, if it is analytic there."""
+    box = acb(center + arb(0, half_width), arb(0, half_height))
+    values = enclose_analytic(formula, dict.fromkeys(formula.variables, box))
+    return values.abs_upper() if values.is_finite() else None
+
+
 def cauchy_terms(formula: Formula, center: arb, radius: arb, tolerance: arb) -> tuple[int, arb] | None:
     """How many Taylor terms reach the tolerance within `radius` of the centre, and their error.
 
     If |f| <= M on a disc `ratio` times as wide, the terms from n on sum to at most M ratio**-n / (1 - 1/ratio).
     """
-    (name,) = formula.variables or {"x"}
     best: tuple[int, arb] | None = None
-    with precision(min(working_bits(), 256) + max(magnitude_bits(center) - magnitude_bits(radius), 0)):
+    with bounding_precision(center, radius):
         for ratio in _RATIOS:
-            side = arb(0, radius * ratio)
-            values = enclose_analytic(formula, {name: acb(center + side, side)})
-            if not values.is_finite():
+            if (bound := bound_on_box(formula, center, radius * ratio, radius * ratio)) is None:
                 break
-            bound = values.abs_upper()
             needed = min(magnitude_bits(bound) - magnitude_bits(tolerance), 2**40) + 2
             terms = max(math.ceil(needed / math.log2(ratio)), 1)
             if best is not None and terms >= best[0]:
@@ -87,6 +96,11 @@ class TaylorPanel:
             results.append(primitive(stop) - primitive(start) + arb(0, slack * local(span).abs_upper()))
         return results
 
+    def integral(self) -> arb:
+        if self.polynomial.degree() > 0:
+            return self.integrals(None, None, [arb_poly([1])], self.center)[0]
+        return (self.polynomial[0] + arb(0, self.error)) * (self.right - self.left)
+
     def absolute_integral(self, lower: Limit, upper: Limit) -> arb:
         start, stop = self._offsets(lower, upper)
         return abs(stop - start) * (self.polynomial(start.union(stop)).abs_upper() + self.error)
@@ -145,6 +159,9 @@ class SingularPanel:
                 total += arb(0, term.error * size * abs(self._integral(term, arb_poly([1]), near, far)))
             results.append(total)
         return results
+
+    def integral(self) -> arb:
+        return self.integrals(None, None, [arb_poly([1])], arb(0))[0]
 
     def absolute_integral(self, lower: Limit, upper: Limit) -> arb:
         near, far = self._offsets(lower, upper)

@@ -10,7 +10,8 @@ from flint import arb, arb_poly, fmpq
 from exactsig.calculus.interpolation import interpolate, noise_level
 from exactsig.calculus.panels import Panel, TaylorPanel, taylor_polynomial
 from exactsig.calculus.pieces import Piece
-from exactsig.calculus.points import depth_bits, gap, hull, is_regular, shown
+from exactsig.calculus.points import depth_bits, gap, hull, shown
+from exactsig.calculus.quadrature import gauss_mean
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.errors import Undecided
 from exactsig.formulas import enclose
@@ -42,11 +43,22 @@ def pave(pieces: Sequence[Piece]) -> list[Panel]:
     """Panels whose errors integrate to about 2**-bits of the integral of |f|, in order."""
     bits = working_bits()
     with precision(bits + guard_bits(bits)):
-        return _Paving(pieces, bits).panels()
+        return _Paving(pieces, bits, means_only=False).panels()
+
+
+def integral_over(pieces: Sequence[Piece]) -> arb:
+    """The sum of the pieces' integrals, to about 2**-bits of the integral of |f|."""
+    bits = working_bits()
+    with precision(bits + guard_bits(bits)):
+        panels = _Paving(pieces, bits, means_only=True).panels()
+        return sum((panel.integral() for panel in panels), arb(0))
 
 
 class _Paving:
-    def __init__(self, pieces: Sequence[Piece], bits: int) -> None:
+    """With `means_only`, a panel may hold just the formula's mean, and is good for nothing but its own integral."""
+
+    def __init__(self, pieces: Sequence[Piece], bits: int, means_only: bool) -> None:
+        self.means_only = means_only
         self.pieces, self.bits, self.unit = pieces, bits, arb((1, -bits - 4))
         self.gaps = [gap(piece.left, piece.right) for piece in pieces]
         self.length = arb(sum((upper - lower for lower, upper in self.gaps), fmpq(0)))
@@ -102,7 +114,7 @@ class _Paving:
     def _end(self, index: int, point: Value, side: int) -> tuple[fmpq, arb | None]:
         """Where the ordinary panels begin, and the end's ball if that is not the same number."""
         piece, (lower, upper) = self.pieces[index], self.gaps[index]
-        if piece.is_smooth and not is_regular(piece.formula, point):
+        if piece.may_be_singular_at(point):
             budget = (self.tolerance * self.length).max(self.unit**4)
             panel, other = SingularEnd(piece.formula, point, side).panel((upper - lower) / 4, budget)
             self.found.append((index, lower - 1 if side > 0 else upper + 1, panel))
@@ -133,6 +145,7 @@ class _Paving:
         # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
         is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))
         negligible = values.rad() * (upper - lower) * 2**10 <= self.tolerance * self.length
+        ends = arb(lower) if left is None else left, arb(upper) if right is None else right
         fitted: tuple[arb_poly, arb] | None
         if is_stuck or (values.is_finite() and negligible and (depth > 20 or not is_estimated)):
             fitted = arb_poly([values.mid()]), values.rad()
@@ -144,10 +157,12 @@ class _Paving:
                 fitted[0],
                 (fitted[1] + self.noise / 16 + abs(fitted[0][0]) * self.unit).upper(),
             )
+        elif self.means_only:
+            mean = gauss_mean(formula, *ends, ball, self.tolerance)
+            fitted = None if mean is None else (arb_poly([mean]), arb(0))
         else:
             fitted = taylor_polynomial(formula, ball.mid(), ball.rad(), self.tolerance)
         if fitted is not None:
-            ends = arb(lower) if left is None else left, arb(upper) if right is None else right
             self.found.append((index, lower, TaylorPanel(*ends, ball.mid(), *fitted)))
         elif depth > 12 * self.bits + (0 if is_estimated else 4096):
             raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from flint import arb, fmpq, fmpq_poly
 
-from exactsig.calculus.points import between, gap, shape, shown, sign_at
+from exactsig.calculus.points import between, gap, is_regular, shape, shown, sign_at
 from exactsig.calculus.zeros import Zeros, factors, zeros_of
 from exactsig.errors import InputError, LimitError, Undecided
 from exactsig.formulas import (
@@ -42,6 +42,9 @@ class Piece:
     @property
     def polynomial(self) -> fmpq_poly | None:
         return as_polynomial(self.formula)
+
+    def may_be_singular_at(self, end: Value) -> bool:
+        return self.is_smooth and not self.formula.is_total and not is_regular(self.formula, end)
 
 
 def split(formula: Formula, left: Value, right: Value) -> list[Piece]:

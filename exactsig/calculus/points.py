@@ -22,6 +22,8 @@ def depth_bits(lower: fmpq, upper: fmpq) -> int:
 
 def gap(left: Value, right: Value) -> tuple[fmpq, fmpq]:
     """Rationals with left <= lower < upper <= right, each close to its end."""
+    if left.rational is not None and right.rational is not None and left.rational < right.rational:
+        return left.rational, right.rational
     for bits in _BITS:
         (outer_lower, lower), (upper, outer_upper) = left.bounds(bits // 3), right.bounds(bits // 3)
         if 1024 * max(lower - outer_lower, outer_upper - upper) < upper - lower:

@@ -6,6 +6,7 @@ from exactsig.formulas.evaluation import enclose, evaluate
 from exactsig.formulas.polynomials import as_multivariate, as_polynomial, exact_coefficients, from_polynomial
 from exactsig.formulas.program import integer_exponent
 from exactsig.formulas.reading import FormulaLike, NumberLike, formula, number, relation
+from exactsig.formulas.samples import samples
 from exactsig.formulas.series import complex_taylor, taylor
 from exactsig.formulas.tree import (
     ONE,
@@ -62,6 +63,7 @@ __all__ = [
     "relation",
     "replace",
     "rewrite",
+    "samples",
     "select",
     "select_name",
     "split_coefficient",

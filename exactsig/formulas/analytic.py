@@ -20,7 +20,9 @@ def enclose_analytic(root: Formula, box: Mapping[str, acb]) -> acb:
     def rule(node: Formula, args: list[acb]) -> acb | None:
         first = acb(args[0])
         if not is_analytic(node, first):
-            first = _centered(node.args[0], box) if first.is_finite() else first
+            # A ball far wider than its midpoint is large suggests that terms cancel.
+            if first.is_finite() and first.rad() > 4 * abs(first.mid()):
+                first = _centered(node.args[0], box)
             if not is_analytic(node, first):
                 return None
         return _complex_rule(node, first, args[1:])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from exactsig.errors import InputError
@@ -9,7 +10,7 @@ from exactsig.formulas.evaluation import evaluate
 from exactsig.formulas.language import Condition, Term
 from exactsig.formulas.parser import expect, parse
 from exactsig.formulas.tree import Formula, constant, opaque, variable
-from exactsig.numbers import Value
+from exactsig.numbers import Value, is_number
 
 # Text, a Python, NumPy, FLINT, mpmath or SymPy number, or a Value.
 NumberLike: TypeAlias = Any
@@ -26,7 +27,7 @@ def _read(source: FormulaLike, variables: Sequence[str]) -> Term:
         return from_sympy(source, variables)
     if hasattr(source, "to_formula"):
         return source.to_formula()  # type: ignore[no-any-return]
-    if callable(source) and variables:
+    if callable(source) and variables and not is_number(source):
         return opaque(source, [variable(name) for name in variables])
     return constant(source)
 
@@ -54,10 +55,12 @@ def number(source: NumberLike) -> Value:
     """
     if isinstance(source, Value):
         return source
-    try:
+    if is_number(source):
         return Value(source)
-    except InputError:
-        return evaluate(formula(source, ()), {})
+    if isinstance(source, str):
+        with suppress(InputError):
+            return Value(source)
+    return evaluate(formula(source, ()), {})
 
 
 def relation(source: FormulaLike, variables: Sequence[str] = ("x",)) -> tuple[Formula, str]:

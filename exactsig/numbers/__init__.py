@@ -5,7 +5,14 @@ from exactsig.numbers.balls import ball_sign, integer_power, magnitude_bits, rat
 from exactsig.numbers.context import mpmath_precision, precision, series_terms, suspended, working_bits
 from exactsig.numbers.node import FUNCTIONS, Grade, enclose_all
 from exactsig.numbers.pickling import dumps, loads
-from exactsig.numbers.rationals import check_size, exact_sum, simplest_between, to_fraction, to_rational
+from exactsig.numbers.rationals import (
+    check_size,
+    exact_sum,
+    is_number,
+    simplest_between,
+    to_fraction,
+    to_rational,
+)
 from exactsig.numbers.refinement import bits_for, refine_all
 from exactsig.numbers.rounding import FLOAT_FORMATS, FloatFormat, float_format, nearest_float
 from exactsig.numbers.value import PI, Value
@@ -25,6 +32,7 @@ __all__ = [
     "exact_sum",
     "float_format",
     "integer_power",
+    "is_number",
     "loads",
     "magnitude_bits",
     "mpmath_precision",

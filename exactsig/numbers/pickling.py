@@ -5,7 +5,6 @@ import io
 import pickle
 from typing import Any
 
-import cloudpickle
 from flint import (
     acb,
     acb_poly,
@@ -26,17 +25,18 @@ loads = pickle.loads
 
 
 def dumps(thing: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: object) -> Any:
+            # A source's closure may hold its own values. Within one stream, the memo closes that cycle.
+            if isinstance(part, Source):
+                return object.__new__, (Source,), vars(part)
+            return super().reducer_override(part)
+
     stream = io.BytesIO()
-    _Pickler(stream).dump(thing)
+    Pickler(stream).dump(thing)
     return stream.getvalue()
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, thing: object) -> Any:
-        # A source's closure may hold its own values. Keeping it in this stream lets the memo close that cycle.
-        if isinstance(thing, Source):
-            return object.__new__, (Source,), vars(thing)
-        return super().reducer_override(thing)
 
 
 def _reduce_ball(ball: arb) -> tuple[Any, ...]:

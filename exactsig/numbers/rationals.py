@@ -31,14 +31,18 @@ def to_rational(source: Any) -> fmpq:
         return fmpq(source)
     if isinstance(source, str | Decimal):
         return _from_text(str(source))
-    if kind is not bool:
-        if isinstance(source, numbers.Rational):
-            return fmpq(int(source.numerator), int(source.denominator))
-        if hasattr(source, "_mpf_"):
-            return _from_mpf(source)
-        if hasattr(source, "as_integer_ratio"):
-            return _from_float(source)
-    raise InputError(f"expected a real number, not {source!r:.60}")
+    if not is_number(source):
+        raise InputError(f"expected a real number, not {source!r:.60}")
+    if isinstance(source, numbers.Rational):
+        return fmpq(int(source.numerator), int(source.denominator))
+    return _from_mpf(source) if hasattr(source, "_mpf_") else _from_float(source)
+
+
+def is_number(source: object) -> bool:
+    """Whether its type is one that holds a rational. Text and truth values are not."""
+    if isinstance(source, int | fmpq | fmpz | numbers.Rational):
+        return not isinstance(source, bool)
+    return hasattr(source, "as_integer_ratio") or hasattr(source, "_mpf_")
 
 
 def _from_float(source: Any) -> fmpq:
@@ -49,6 +53,8 @@ def _from_float(source: Any) -> fmpq:
 
 
 def _from_mpf(source: Any) -> fmpq:
+    if type(source).__name__ == "constant":
+        raise InputError(f"mpmath's {source.name} has no fixed value; write it as a formula, such as 'pi'")
     negative, mantissa, exponent, _ = source._mpf_
     if not mantissa and exponent:
         raise InputError(f"expected a finite number, not {source}")

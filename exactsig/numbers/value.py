@@ -9,7 +9,7 @@ from exactsig.errors import InputError, Undecided
 from exactsig.numbers.context import precision
 from exactsig.numbers.conversions import Convertible
 from exactsig.numbers.node import FUNCTIONS, Grade, Node, Source, operands_first
-from exactsig.numbers.rationals import exact_sum, rational_power, rational_root, to_rational
+from exactsig.numbers.rationals import exact_sum, is_number, rational_power, rational_root, to_rational
 from exactsig.numbers.refinement import COMPUTED_REACH, settle, sign_of
 
 Key = TypeVar("Key")
@@ -23,12 +23,9 @@ def _operator(method: Callable[["Value", "Value"], Result]) -> Callable[["Value"
 
     def apply(self: "Value", other: object) -> Any:
         if not isinstance(other, Value):
-            if isinstance(other, str):
+            if not is_number(other):
                 return NotImplemented
-            try:
-                other = Value(other)
-            except InputError:
-                return NotImplemented
+            other = Value(other)
         return method(self, other)
 
     return apply

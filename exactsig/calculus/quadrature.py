@@ -1,0 +1,65 @@
+"""Gauss-Legendre quadrature with a proved error. For a plain integral it is cheaper than a Taylor polynomial."""
+
+import math
+from functools import lru_cache
+from operator import mul
+
+from flint import arb
+
+from exactsig.calculus.panels import bound_on_box, bounding_precision
+from exactsig.formulas import Formula, samples
+from exactsig.numbers import magnitude_bits, precision, working_bits
+
+# The Bernstein ellipses that are tried, each named by the sum of its half-axes.
+_ELLIPSES = (2, 4, 16, 2**8, 2**20, 2**50)
+
+
+def legendre_rule(count: int) -> tuple[list[arb], list[arb]]:
+    """The nodes and weights on [-1, 1], at the working precision or above."""
+    return _legendre_rule(count, -(-working_bits() // 64) * 64)
+
+
+@lru_cache(maxsize=512)
+def _legendre_rule(count: int, bits: int) -> tuple[list[arb], list[arb]]:
+    with precision(bits):
+        upper = [arb.legendre_p_root(count, k, weight=True) for k in range((count + 1) // 2)]
+        pairs = upper + [(-node, weight) for node, weight in upper[: count // 2][::-1]]
+    return [node for node, _ in pairs], [weight for _, weight in pairs]
+
+
+def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] | None:
+    """How many nodes give the mean over a part of `span` to the tolerance, and their error.
+
+    If |f| <= M in the ellipse rho, n nodes miss the mean by at most 32 M / (15 (rho - 1) rho**(2n - 1)): Trefethen,
+    Approximation Theory and Approximation Practice, Theorem 19.3.
+    """
+    best: tuple[int, arb] | None = None
+    center, radius = span.mid(), span.rad()
+    with bounding_precision(center, radius):
+        for rho in _ELLIPSES:
+            # A part's ellipse lies in the box around the whole span's.
+            inverse = 1 / arb(rho)
+            bound = bound_on_box(formula, center, radius * (rho + inverse) / 2, radius * (rho - inverse) / 2)
+            if bound is None:
+                break
+            needed = min(magnitude_bits(bound) - magnitude_bits(tolerance), 2**40) + 3
+            count = max(math.ceil(needed / (2 * math.log2(rho))), 2)
+            # Few distinct rules, since their nodes cost more than the samples do.
+            step = 1 << max(count.bit_length() - 2, 0)
+            count = -(-count // step) * step
+            if best is not None and count >= best[0]:
+                break
+            best = count, (bound * 32 / (15 * (rho - 1)) * inverse ** (2 * count - 1)).upper()
+    return best
+
+
+def gauss_mean(formula: Formula, left: arb, right: arb, span: arb, tolerance: arb) -> arb | None:
+    """The mean from left to right, which lie in `span`, if a rule of moderate size meets the tolerance."""
+    found = _node_count(formula, span, tolerance)
+    if found is None or found[0] > 0.6 * working_bits() + 32:
+        return None
+    nodes, weights = legendre_rule(found[0])
+    half = (right - left) / 2
+    points = list(map((left + half).__add__, map(half.__mul__, nodes)))
+    mean = sum(map(mul, weights, samples(formula, points)), arb(0)) / 2 + arb(0, found[1])
+    return mean if mean.is_finite() else None
