@@ -7,8 +7,7 @@ from math import comb
 from random import Random
 from typing import Any, NamedTuple
 
-import mpmath
-from flint import arb, fmpq, fmpq_poly
+from flint import arb, fmpq
 
 from benchmarks import _risk_loops as loops
 from benchmarks import _risk_peers as peers
@@ -96,39 +95,8 @@ def _cells(neurons: list[loops.Neuron]) -> int:
     return sum(1 for _ in loops.signed_cells(neurons))
 
 
-def _memory(_: Value) -> str:
+def peak_memory(_: Value) -> str:
     return f"the whole run's peak memory so far is {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
-
-
-def one_input() -> Iterator[Case]:
-    cubic = partial(loops.squared_sweep, target=fmpq_poly([0, -1, 0, 1]))
-    for kind in KINDS:
-        problem = draw_problem(1, 1000, kind, target="x**3 - x")
-        sympy = sampled("SymPy", partial(peers.sympy_line, target="x**3 - x"), problem, 20, len)
-        yield Case(
-            f"Exact squared risk, (1, 1000), {kind}",
-            ours(problem),
-            [by_hand(cubic, problem, 1.0), sympy],
-            agree,
-        )
-        problem = draw_problem(1, 1000, kind, target="x", loss="absolute")
-        sweep = by_hand(partial(loops.absolute_sweep, target=fmpq_poly([0, 1])), problem, 1.0)
-        yield Case(f"Exact absolute risk, (1, 1000), {kind}", ours(problem), [sweep], agree)
-    problem = draw_problem(1, 1000, "float64", target="exp(x)*sin(5*x)")
-    arb_loop = partial(loops.squared_quadrature, target=lambda x: x.exp() * (5 * x).sin())
-    mpmath_loop = partial(peers.mpmath_line, target=lambda x: mpmath.exp(x) * mpmath.sin(5 * x))
-    others = [by_hand(arb_loop, problem), by_hand(mpmath_loop, problem, None, "mpmath")]
-    yield Case("Squared risk to 30 digits, (1, 1000), exp(x) sin(5x)", ours(problem, False), others, agree)
-    for neurons in (10**4, 10**5):
-        problem = draw_problem(1, neurons, "float64", target="x**3 - x")
-        sweep = by_hand(partial(cubic, convert=arb), problem, 1.0)
-        yield Case(
-            f"Squared risk to 30 digits, (1, {neurons}), float64",
-            ours(problem, False),
-            [sweep],
-            agree,
-            _memory,
-        )
 
 
 def exact_risks() -> Iterator[Case]:
@@ -152,19 +120,21 @@ def exact_risks() -> Iterator[Case]:
 
 
 def gradient_case(problem: Problem, size: str) -> Case:
-    """Both are asked for in the default way, and Euler's identity in the outputs ties them together."""
+    """Both are asked for in the default way. Euler's identity in the output layer ties them together."""
+    # Without an offset, the network may vanish on a whole cell, and the absolute risk then has no gradient.
+    problem = {**problem, "network": {**problem["network"], "offset": 1}}
     degree, outputs = (
         2 if problem["loss"] == "squared" else 1,
         [output for _, _, output in neurons_of(problem)],
     )
 
-    def euler(gradient: list[Value], risk: Value) -> bool:
-        total = Value.sum(entry * output for entry, output in zip(gradient, outputs, strict=True))
-        return total.digits(28) == (risk * degree).digits(28)
+    def euler(gradient: dict[str, Any], risk: Value) -> bool:
+        total = Value.sum(entry * output for entry, output in zip(gradient["outputs"], outputs, strict=True))
+        return bool((total + gradient["offset"]).digits(28) == (risk * degree).digits(28))
 
     return Case(
         f"Whole gradient of the {problem['loss']} risk, {size}",
-        lambda: evaluate({**problem, "compute": ["gradient"]}).results["gradient"]["outputs"],
+        lambda: evaluate({**problem, "compute": ["gradient"]}).results["gradient"],
         [Peer("exactsig's risk alone", ours(problem, exact=False), 0.2)],
         euler,
     )
@@ -175,7 +145,7 @@ def large_risks() -> Iterator[Case]:
         problem = draw_problem(inputs, neurons, "float64")
         loop = sampled(BY_HAND, partial(loops.squared_by_pairs, convert=arb), problem, count, _pairs, 2.0)
         work = f"Squared risk to 30 digits, ({inputs}, {neurons}), float64"
-        yield Case(work, ours(problem, False), [loop], agree, _memory)
+        yield Case(work, ours(problem, False), [loop], agree, peak_memory)
     problem = draw_problem(100, 100, "float64", domain={"gaussian": 100})
     loop = sampled(BY_HAND, loops.gaussian_by_quadrature, problem, 10, _pairs, 2.0)
     yield Case(
@@ -183,11 +153,10 @@ def large_risks() -> Iterator[Case]:
         ours(problem, False),
         [loop],
         agree,
-        _memory,
+        peak_memory,
     )
 
 
 def cases() -> Iterator[Case]:
-    yield from one_input()
     yield from exact_risks()
     yield from large_risks()

@@ -38,7 +38,7 @@ def risk(
 
     >>> hat = Network(weights=[1, 1, 1], biases=[1, 0, -1], outputs=[1, -2, 1])
     >>> risk(hat, target="x**2", domain=(-2, 2), loss="absolute")
-    <exact ...>
+    <exact 2 + 5*sqrt(5)/3>
     """
     task, whole = posed(response, target, domain, density, loss, exact, estimate, work_limit)
     return _insisted([total_risk(task, whole)], exact)[0]

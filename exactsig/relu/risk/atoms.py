@@ -15,7 +15,7 @@ from exactsig.relu.losses import Profile
 from exactsig.relu.network import Response, affine_at, input_names, scalar
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline
-from exactsig.relu.risk.residual import Residual
+from exactsig.relu.risk.residual import Residual, rational_matrix
 from exactsig.relu.risk.task import Moments, Task
 
 _ENTRIES_PER_PRODUCT = 100_000
@@ -37,7 +37,7 @@ def outputs_at(response: Response, points: Sequence[Point]) -> list[Value]:
         line = Polyline(residual)
         segments = ((x, line.segment_at(x)) for (x,) in rows)
         return [Value((x * line.slopes[i] + line.levels[i]) / line.denominator) for x, i in segments]
-    gains, denominator = fmpq_mat([list(residual.gains)]).numer_denom()
+    gains, denominator = rational_matrix([residual.gains]).numer_denom()
     factors, outputs = gains.entries(), []
     for row, (heights, scale) in zip(rows, _heights(residual, rows), strict=True):
         total = sum([gain * height for gain, height in zip(factors, heights, strict=True) if height > 0])
@@ -47,7 +47,7 @@ def outputs_at(response: Response, points: Sequence[Point]) -> list[Value]:
 
 def _heights(residual: Residual, rows: Sequence[Sequence[fmpq]]) -> Iterator[tuple[list[Any], Any]]:
     """For each point, the activations there as integers over one denominator."""
-    forms, denominator = fmpq_mat(list(map(list, residual.activations))).transpose().numer_denom()
+    forms, denominator = rational_matrix(residual.activations).transpose().numer_denom()
     size = _ENTRIES_PER_PRODUCT // len(residual.gains) + 1
     for start in range(0, len(rows), size):
         batch = rows[start : start + size]
@@ -70,7 +70,7 @@ class Atoms:
         names = (*input_names(self.task.residual.inputs), "y")
         polynomial, values = as_multivariate(root, names), []
         for point, output in zip(self.points, self.outputs, strict=True):
-            rationals = [entry.rational for entry in (*point, output)]
+            rationals: list[Any] = [entry.rational for entry in (*point, output)]
             if polynomial is None or any(entry is None for entry in rationals):
                 values.append(evaluate(root, dict(zip(names, (*point, output), strict=True))))
             else:
@@ -84,7 +84,7 @@ class Atoms:
                 value.rational for value in self._values(variable("y") - self.task.target)
             ]
             if all(residual is not None for residual in residuals):
-                return list(map(mul, self.weights, map(profile, residuals)))
+                return [weight * profile(r) for weight, r in zip(self.weights, residuals, strict=True)]
         return list(map(mul, self.weights, self._values(root)))
 
     def risk(self) -> Value:

@@ -19,7 +19,7 @@ from exactsig.parallel import spread
 from exactsig.relu.network import Affine, Scalar, affine_at, as_value
 from exactsig.relu.risk.orthants import Threshold, bell, upper_tail
 from exactsig.relu.risk.ramps import affine_polynomial
-from exactsig.relu.risk.residual import ball
+from exactsig.relu.risk.residual import ball, rational_matrix
 from exactsig.relu.risk.sums import Enclosures
 from exactsig.relu.risk.task import Moments, Task
 from exactsig.relu.risk.work import check_gaussian
@@ -101,8 +101,8 @@ class GaussianIntegrals:
         """Those of the boundaries' affine maps, exactly."""
         normals = [list(boundary[:-1]) for boundary in self.boundaries]
         if self.is_rational and normals:
-            matrix = fmpq_mat(normals)
-            return (matrix * fmpq_mat(self.gaussian.covariance) * matrix.transpose()).table()  # type: ignore[no-any-return]
+            matrix = rational_matrix(normals)
+            return (matrix * fmpq_mat(self.gaussian.covariance) * matrix.transpose()).table()
         images = [[sum(map(mul, row, normal)) for row in self.gaussian.covariance] for normal in normals]
         return [[sum(map(mul, image, normal)) for normal in normals] for image in images]
 
@@ -219,7 +219,7 @@ class _Evaluation:
         total = sum(map(mul, self.levels, means)) + sum(
             map(mul, self.slopes.entries(), spread_gradients.entries())
         )
-        return total + arb(self.gaussian.expectation(self.integrals.target**2))  # type: ignore[no-any-return]
+        return total + arb(self.gaussian.expectation(self.integrals.target**2))
 
     def moments(self) -> arb_mat:
         rows = ((self.gradients - self.target_gradients) * self.covariance).table()

@@ -31,7 +31,8 @@ class PairIntegrals:
         return Skeleton(self.ramps.polytope)
 
     def whole_moments(self, density: fmpq_mpoly) -> fmpq_poly:
-        return fmpq_poly([self.ramps.polytope.integral(density * x) for x in (*density.context().gens(), 1)])
+        weighted = [*(density * x for x in density.context().gens()), density]
+        return fmpq_poly(list(map(self.ramps.polytope.integral, weighted)))
 
     def singles(self, weights: Weights, power: int, gains: Sequence[fmpq], adder: Adder) -> dict[int, Total]:
         """For each row, the integrals of gain * weight * relu(row)^power."""

@@ -32,7 +32,7 @@ class Primitives:
             index = max(bisect_right(starts, x) - 1, 0)
             panel = panels[index]
             if isinstance(panel, TaylorPanel) and panel.left <= x <= panel.right:
-                return (local.get(index) or self._expand(index, panel))[order - 1](x - panel.center) * factor  # type: ignore[return-value]
+                return (local.get(index) or self._expand(index, panel))[order - 1](x - panel.center) * factor
             weight = arb_poly([0, -1]) ** (order - 1)
             return self._model.integral(None, point, weight, x) * fmpq(factor, factorial(order - 1))
 

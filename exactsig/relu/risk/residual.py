@@ -1,10 +1,12 @@
 """A response less its target, with the terms sorted into kinks and jumps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 
 from exactsig.numbers import Grade, Value, rational_ends, working_bits
 from exactsig.relu.columns import Column
@@ -118,6 +120,11 @@ def _gain(term: Term) -> Scalar | None:
         if all(as_value(gain * a).compare(b) == 0 for a, b in zip(boundary, piece, strict=True))
         else None
     )
+
+
+def rational_matrix(rows: Sequence[Sequence[Any]]) -> fmpq_mat:
+    """Of scalars that are known to be rational."""
+    return fmpq_mat(list(map(list, rows)))
 
 
 def ball(entry: Scalar) -> arb:

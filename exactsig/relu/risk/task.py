@@ -103,4 +103,6 @@ def _degree_in_output(root: Formula) -> int | None:
 
 def check_inputs(response: Response, dimension: int, name: str = "the network") -> None:
     if response.inputs != dimension:
-        raise InputError(f"{name} takes {response.inputs} inputs, but the domain has dimension {dimension}")
+        raise InputError(
+            f"{name} takes {response.inputs} input{'s' * (response.inputs > 1)}, but the domain has dimension {dimension}"
+        )

@@ -67,7 +67,7 @@ class VertexIntegrals:
                 slope = weight * hinge.gain * hinge.side
                 constant, linear = constant - slope * hinge.threshold, linear + slope
                 hinge = hinge._replace(side=-hinge.side)
-            weights, shares = Weights(weight * hinge.gain), {}
+            weights, shares = Weights(weight * hinge.gain), dict[int, Total]()
             for batch in self._batches(hinge, weights):
                 shares.update(self._shares(batch, hinge.power, adder))
             totals.append(adder([shares[index] for index in sorted(shares)]))
@@ -80,7 +80,7 @@ class VertexIntegrals:
 
     def moments(self, integrand: Integrand, adder: Adder) -> dict[int, Total]:
         """The integrals of the derivative in R times (x, 1), over the sides of the watched kinks."""
-        constant, wholes, sides = integrand.linear, [], defaultdict(list)
+        constant, wholes, sides = integrand.linear, [], defaultdict[int, list[Total]](list)
         for weight, original in integrand.hinges:
             hinge = original.derivative()
             if hinge.power == 0:

@@ -19,7 +19,7 @@ def integers(entries: Any) -> Array:
 
 def edge_directions(normals: Sequence[Vector]) -> tuple[int, list[list[int]]]:
     """D = |det|, and the rows (0, e_i) with normals[j] . e_i = D if i = j and 0 otherwise."""
-    matrix = fmpz_mat(list(map(list, normals)))
+    matrix: Any = fmpz_mat(list(map(list, normals)))
     size = abs(matrix.det())
     entries = list(map(int, (matrix.inv() * size).numer_denom()[0].entries()))
     return int(size), [[0, *entries[i :: len(normals)]] for i in range(len(normals))]
