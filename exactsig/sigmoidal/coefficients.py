@@ -44,7 +44,7 @@ class Coefficients(Mapping[int, Value]):
         exact = self._terms.exact(ks)
         if exact is None:
             return dict(zip(ks, self._lazily(self._enclose, ks), strict=True))
-        return dict(zip(ks, [term if type(term) is Value else Value(term) for term in exact], strict=True))
+        return dict(zip(ks, map(Value, exact), strict=True))
 
     def _enclose(self, ks: list[int]) -> list[arb]:
         found: dict[int, arb] = {}

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Key = TypeVar("Key")
 # The bits of cancellation that are chased in a sum without end, whose cost grows with the square of the bits.
-_DEAR_REACH = 640
+_DEAR_REACH = 400
 
 
 class Operator:

@@ -1,6 +1,5 @@
 """For each operator and each family of kernels: how to compute the coefficients, and how to sum the series."""
 
-from functools import cache, partial
 from typing import NamedTuple
 
 from flint import fmpq
@@ -82,15 +81,15 @@ def _scaling_series(
     h = PiecewiseKernel(f"h_{kernel.r}", [knot + kernel.center for knot in spline.knots], pieces)  # (25)
     inner_coefficients, inner_levels = _spline_terms(h, scaled, slope)
     # A B-spline's level is a mean of f, and its coefficient a difference of two levels.
-    size = cache(partial(height, function))
-    coefficients = Filtered(kernel, inner_coefficients, lambda: 2 * size(), _finite_sum(h.support, scaled))
+    size = height(function)
+    coefficients = Filtered(kernel, inner_coefficients, 2 * size, _finite_sum(h.support, scaled))
     levels = Filtered(kernel, inner_levels, size)
     if kept is None:
         outer = Filtered(kernel, levels, levels.bound), Filtered(kernel, coefficients, coefficients.bound)
     else:
         clamped = Clamped(levels, kept, function(function.left))
         outer = (
-            Filtered(kernel, clamped, lambda: 3 * levels.bound()),
+            Filtered(kernel, clamped, 3 * levels.bound),
             Filtered(kernel, coefficients, coefficients.bound, kept),
         )
     return coefficients, SplineSum(h, *outer)

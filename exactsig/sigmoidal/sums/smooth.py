@@ -11,15 +11,15 @@ from operator import mul
 
 from flint import arb, arb_poly, fmpq
 
-from exactsig.errors import Unsupported
 from exactsig.numbers import Value, precision, working_bits
 from exactsig.progress import track
-from exactsig.sigmoidal.kernels import Kernel
+from exactsig.sigmoidal.kernels import FormulaKernel, Kernel
 from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
-from exactsig.sigmoidal.terms.averages import FARTHEST, Tails
+from exactsig.sigmoidal.terms.averages import DEEPEST, FARTHEST, Tails
 from exactsig.sigmoidal.terms.base import Terms
+from exactsig.sigmoidal.terms.products import slide
 from exactsig.sigmoidal.terms.profiles import Profile
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, hull, overlap, runs, slide, widened, within
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, hull, overlap, runs, widened, within
 from exactsig.sigmoidal.terms.scaled import Scaled
 
 # For each cut of a cell, this many plain sums cost as much as a table of Taylor coefficients.
@@ -33,8 +33,9 @@ class SmoothSum(Sum):
         self.kernel, self.profile, self.coefficients = kernel, profile, coefficients
         count = 1 if profile is None else int((fmpq(11, 4) / profile.radius).ceil())
         self.cuts = [fmpq(i, count) for i in range(count + 1)]
-        self._rows: dict[tuple[fmpq, int], arb_poly] = {}
-        self._row_settings = (0, 0)
+        if profile is None and isinstance(kernel, FormulaKernel):
+            self.cuts = kernel.cuts
+        self._table: tuple[tuple[int, int], dict[fmpq, arb_poly]] = ((0, 0), {})
 
     @abstractmethod
     def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
@@ -51,13 +52,17 @@ class SmoothSum(Sum):
     def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
         """For each n, a bound of |B(s) - B(n)| or of |B(s)| within the profile's radius of [n, n + 1]."""
 
+    @abstractmethod
+    def _fitted(self, t: fmpq, radius: fmpq) -> Local:
+        """B within `radius` of t, for a kernel that has no profile."""
+
     def _base(self) -> arb:
         return arb(0)
 
     def enclose(self, ts: list[Value], derivative: bool) -> list[arb]:
         if self.profile is None or len(ts) < _FEW_POINTS * (len(self.cuts) - 1):
             return self._plain(ts, derivative)
-        balls = self._from_polynomials(ts, derivative)
+        balls = self._from_polynomials(self.profile, ts, derivative)
         poor = [i for i, ball in enumerate(balls) if ball.rel_accuracy_bits() < working_bits() // 2]
         for i, ball in zip(poor, self._plain([ts[i] for i in poor], derivative), strict=True):
             balls[i] = ball
@@ -83,9 +88,9 @@ class SmoothSum(Sum):
             depth *= 2
 
     def _may_widen(self, ks: range, depth: int) -> bool:
-        return self.kernel.decay.exponential and len(ks) < FARTHEST // 8 and depth < 2**24
+        return self.kernel.decay.exponential and len(ks) < FARTHEST // 8 and depth < DEEPEST
 
-    def _from_polynomials(self, ts: list[Value], derivative: bool) -> list[arb]:
+    def _from_polynomials(self, profile: Profile, ts: list[Value], derivative: bool) -> list[arb]:
         # An irrational t may stray from its segment by a rounding error, for which the error bound has room.
         segments = [self.segment_at(hull(t)[0]) for t in ts]
         found: dict[Segment, arb_poly] = {}
@@ -93,7 +98,7 @@ class SmoothSum(Sum):
             for cell, (polynomial, error) in zip(cells, self.locals(cells, start, end), strict=True):
                 if derivative:
                     # Differentiating the geometric bound on the rest of the series, term by term.
-                    growth = max(2 * (self._term_count(start, end) + 2) / (end - start), fmpq(1))
+                    growth = max(2 * (self._term_count(profile, start, end) + 2) / (end - start), fmpq(1))
                     polynomial, error = polynomial.derivative(), error * growth
                 found[Segment(cell, start, end)] = polynomial + within(error)
         middles = {start: (start + end) / 2 for start, end in pairwise(self.cuts)}
@@ -110,55 +115,54 @@ class SmoothSum(Sum):
     def _radius(self, start: fmpq, end: fmpq) -> fmpq:
         return (end - start) * fmpq(33, 64)
 
-    def _analytic(self) -> Profile:
-        if self.profile is None:
-            raise Unsupported(
-                f"this needs a kernel that is a spline or analytic on a strip, unlike {self.kernel}"
-            )
-        return self.profile
-
-    def _term_count(self, start: fmpq, end: fmpq) -> int:
-        profile = self._analytic()
+    def _term_count(self, profile: Profile, start: fmpq, end: fmpq) -> int:
         ratio = profile.radius / self._radius(start, end)
-        return (
-            int((working_bits() + profile.growth_bits) / (math.log2(int(ratio.p)) - math.log2(int(ratio.q))))
-            + 1
-        )
+        gain = math.log2(int(ratio.p)) - math.log2(int(ratio.q))
+        return int((working_bits() + profile.growth_bits) / gain) + 1
+
+    def _rows(self, offsets: range, start: fmpq, end: fmpq) -> list[Local]:
+        """B on the segment from n + start to n + end, for each offset n."""
+        middle, bits = (start + end) / 2, working_bits()
+        if self.profile is None:
+            return [self._fitted(n + middle, (end - start) / 2) for n in offsets]
+        terms, floor = self._term_count(self.profile, start, end), arb((1, -2 * bits))
+        if self._table[0] != (bits, terms):
+            self._table = (bits, terms), {}
+        # Cauchy's estimate, summed as a geometric series. A row that is negligible is all error.
+        shrink, table = 2 * arb(self._radius(start, end) / self.profile.radius) ** terms, self._table[1]
+        rows = []
+        for n, bound in zip(offsets, self._bounds(self.profile, offsets), strict=True):
+            if bound < floor:
+                rows.append(Local(arb_poly(), floor))
+                continue
+            if n + middle not in table:
+                table[n + middle] = self._taylor(n + middle, terms)
+            rows.append(Local(table[n + middle], bound * shrink))
+        return rows
+
+    def _sigma_fitted(self, t: fmpq, radius: fmpq) -> Local:
+        assert isinstance(self.kernel, FormulaKernel)
+        return Local(*self.kernel.sigma_local(t, radius))
 
     def locals(self, cells: range, start: fmpq, end: fmpq) -> list[Local]:
-        profile, terms, middle = self._analytic(), self._term_count(start, end), (start + end) / 2
-        ks, offsets, rest = self._window(cells, working_bits())
+        (ks, offsets, rest), base = self._window(cells, working_bits()), self._base()
         if not ks:
-            return [Local(arb_poly([self._base()]), rest)] * len(cells)
+            return [Local(arb_poly([base]), rest)] * len(cells)
         offsets = overlap(offsets, range(cells[0] - ks[-1], cells[-1] - ks[0] + 1))
         # `slide` indexes weights by k - cell.
-        backward, bounds = range(-offsets[-1], 1 - offsets[0]), self._bounds(profile, offsets)[::-1]
-        # Cauchy's estimate, summed as a geometric series. A row that is negligible is all error.
-        ratio, floor = arb(self._radius(start, end) / profile.radius), arb((1, -2 * working_bits()))
-        rows = [
-            arb_poly() if bound < floor else self._row(middle - n, terms)
-            for n, bound in zip(backward, bounds, strict=True)
-        ]
-        misses = [floor if bound < floor else 2 * bound * ratio**terms for bound in bounds]
-        values = self.coefficients.balls(ks)
+        backward, rows = range(-offsets[-1], 1 - offsets[0]), self._rows(offsets, start, end)[::-1]
+        values, orders = self.coefficients.balls(ks), range(max(row.polynomial.length() for row in rows))
         columns = [
-            slide([(values, [row[j] for row in rows])], ks, backward, cells)
-            for j in track(range(terms), "local polynomials")
+            slide([(values, [row.polynomial[j] for row in rows])], ks, backward, cells)
+            for j in track(orders, "local polynomials")
         ]
         with precision(BOUND_BITS):
-            errors = slide([([value.abs_upper() for value in values], misses)], ks, backward, cells)
-        base = self._base()
+            sizes = [value.abs_upper() for value in values]
+            errors = slide([(sizes, [row.error for row in rows])], ks, backward, cells)
         return [
-            Local(arb_poly(list(row)) + base, (error + rest).abs_upper())
-            for *row, error in zip(*columns, errors, strict=True)
+            Local(arb_poly(coefficients) + base, (error + rest).abs_upper())
+            for *coefficients, error in zip(*columns, errors, strict=True)
         ]
-
-    def _row(self, t: fmpq, terms: int) -> arb_poly:
-        if self._row_settings != (working_bits(), terms):
-            self._row_settings, self._rows = (working_bits(), terms), {}
-        if (t, terms) not in self._rows:
-            self._rows[t, terms] = self._taylor(t, terms)
-        return self._rows[t, terms]
 
 
 class AverageSum(SmoothSum):
@@ -193,6 +197,10 @@ class AverageSum(SmoothSum):
     def _taylor(self, t: fmpq, terms: int) -> arb_poly:
         difference = self.kernel.sigma_taylor(arb(t + 1), terms) - self.kernel.sigma_taylor(arb(t), terms)
         return difference.right_shift(1).left_shift(1) + self.kernel.psi_ball(arb(t))
+
+    def _fitted(self, t: fmpq, radius: fmpq) -> Local:
+        ahead, here = self._sigma_fitted(t + 1, radius), self._sigma_fitted(t, radius)
+        return Local(ahead.polynomial - here.polynomial, ahead.error + here.error)
 
     def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
         # ψ(s) is a mean of φ over [s, s + 1].
@@ -237,6 +245,9 @@ class SigmoidSum(SmoothSum):
 
     def _taylor(self, t: fmpq, terms: int) -> arb_poly:
         return self.kernel.sigma_taylor(arb(t), terms)
+
+    def _fitted(self, t: fmpq, radius: fmpq) -> Local:
+        return self._sigma_fitted(t, radius)
 
     def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
         # No row is negligible, since σ tends to 1.

@@ -1,12 +1,11 @@
 """The coefficients of F_w and N_{N,w} for a kernel without end: integrals of φ(t - k) f(t/w) over the line."""
 
 from dataclasses import replace
-from operator import add
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.errors import InputError
-from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.kernels import Decay, Kernel
 from exactsig.sigmoidal.line import ADVICE, Line
@@ -21,6 +20,8 @@ from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 _BLOCK = 2048
 # How far in t from its own index a tiny term looks for the part of f that makes it up.
 FARTHEST = 2**15
+# The same limit, in bits that the kernel has lost.
+DEEPEST = 2**24
 
 
 class Tails:
@@ -78,29 +79,29 @@ class Averages(Terms):
 
     def _block(self, ks: range) -> list[arb]:
         # Positions have their own guard bits, which the rule's error need not match.
-        bits = working_bits() - max(abs(ks.start), abs(ks.stop)).bit_length()
-        size, slowed = self._tails.around(ks)
+        bits = working_bits() - max(abs(ks.start), abs(ks.stop)).bit_length() - GUARD_BITS
+        (size, slowed), profile, zero = self._tails.around(ks), self._profile, arb(0)
         depth = bits + 2 * GUARD_BITS
         while True:
             left, right = self._tails.reach(depth, slowed)
-            reach = max(-left, right)
+            reach = max(-left, right) + 3
             scaled, complete = self._tails.window(ks[0] - reach, ks[-1] + reach)
-            rest = arb(0) if complete else 2 * size * slowed.tail(arb(reach))
-            if self._profile is None:
+            rest = zero if complete else 2 * size * slowed.tail(arb(reach))
+            if profile is None:
                 return [ball + within(rest) for ball in direct_integrals(self._tails.kernel, scaled, ks)]
-            lattice, near = Lattice(scaled, self._profile, bits), range(left - 1, right + 1)
-            bounds = self._profile.bounds(lattice.offsets(ks), arb(0))
-            errors = [within(error + rest) for error in lattice.error_bounds(bounds, ks, near)]
-            last = len(lattice.cells) > FARTHEST or depth > 2**24 or not slowed.exponential
-            if last or _are_small(errors, lattice.sizes(bounds, ks), bits):
-                with precision(working_bits() + self._profile.growth_bits):
-                    return list(map(add, lattice.sums(self._profile, ks, near, arb(0)), errors))
-            depth *= 2
-
-
-def _are_small(errors: list[arb], sizes: list[arb], bits: int) -> bool:
-    scale = arb((1, bits))
-    return not any(error.rad() * scale > size for error, size in zip(errors, sizes, strict=True))
+            # A kernel that falls very fast on the real line, as Gompertz's does, falls later beside it.
+            while left > 3 - reach and profile.total(range(left - 2, left - 1)) > arb(
+                (1, profile.growth_bits - depth)
+            ):
+                left -= 1
+            lattice, near = Lattice(scaled, profile, bits), range(left - 1, right + 1)
+            sizes, rest = lattice.sizes(profile, ks, near, zero), rest + lattice.left_out(profile, ks, near)
+            lacking = 0 if rest.is_zero() else magnitude_bits(rest) + bits - magnitude_bits(min(sizes))
+            if lacking <= 0 or len(lattice.cells) > FARTHEST or depth > DEEPEST or not slowed.exponential:
+                with precision(working_bits() + profile.growth_bits):
+                    sums, error = lattice.sums(profile, ks, near, zero, sizes), within(rest)
+                    return [total + error for total in sums]
+            depth += min(lacking + GUARD_BITS + depth // 16, depth)
 
 
 class PolynomialAverages(Terms):

@@ -14,6 +14,7 @@ from flint import arb, arb_poly, fmpq
 from exactsig.numbers import Grade, Value
 from exactsig.progress import track
 from exactsig.sigmoidal.terms.base import Exact, Terms
+from exactsig.sigmoidal.terms.products import around_zero
 from exactsig.sigmoidal.terms.runs import blocks, hull, overlap, runs, within
 from exactsig.sigmoidal.terms.scaled import Part, Scaled, Span
 from exactsig.sigmoidal.terms.stencil import Stencil, differentiated, shifted
@@ -58,7 +59,7 @@ class StencilTerms(Terms):
             )
             for block in track(list(blocks(inside, _BLOCK)), "coefficients"):
                 awkward += self._fill_inside(totals, ks.start, scaled, span, block)
-            for run in runs(awkward, longest=_BLOCK):
+            for run in runs(awkward, longest=16 + 2 * len(self._stencil.pieces)):
                 for k, ball in zip(run, self._from_model(scaled, span, run), strict=True):
                     totals[k - ks.start] += ball
         return totals
@@ -78,9 +79,7 @@ class StencilTerms(Terms):
         polynomial, error = found
         moments = arb_poly(self._stencil.moment_series(polynomial.length()).truncate(polynomial.length()))
         in_k = (differentiated(moments, polynomial) + within(error * self._mass)) * self._factor.ball()
-        totals[block.start - first : block.stop - first] = map(
-            in_k, range(block.start - center, block.stop - center)
-        )
+        totals[block.start - first : block.stop - first] = around_zero(in_k, len(block) // 2)[: len(block)]
         return []
 
     @cached_property

@@ -1,30 +1,25 @@
 """From B-splines to spline scaling functions, which are sums of their shifts with weights α_m."""
 
-from collections.abc import Callable
-
 from flint import arb
 
 from exactsig.numbers import working_bits
 from exactsig.sigmoidal.kernels import SplineScaling
 from exactsig.sigmoidal.terms.base import Terms
-from exactsig.sigmoidal.terms.runs import GUARD_BITS, overlap, slide, widened, within
+from exactsig.sigmoidal.terms.products import slide
+from exactsig.sigmoidal.terms.runs import GUARD_BITS, overlap, widened, within
 
 # How far past the usual reach a tiny term looks for the weights that make it up.
 _FARTHEST = 2**14
 
 
 class Filtered(Terms):
-    """The sum of α_m b_(k+m) over all m, where |b_k| <= bound(), and b_k = 0 outside `support` if given."""
+    """The sum of α_m b_(k+m) over all m, where |b_k| <= bound, and b_k = 0 outside `support` if given."""
 
-    def __init__(
-        self, kernel: SplineScaling, inner: Terms, bound: Callable[[], arb], support: range | None = None
-    ) -> None:
+    def __init__(self, kernel: SplineScaling, inner: Terms, bound: arb, support: range | None = None) -> None:
         super().__init__()
         self._weights, self._inner, self._bound, self._support = kernel.weights, inner, bound, support
-
-    def bound(self) -> arb:
+        self.bound = 2 * self._weights.tail(0) * bound
         """An upper bound of the size of every term."""
-        return 2 * self._weights.tail(0) * self._bound()
 
     def _enclose(self, ks: range) -> list[arb]:
         reach, support = self._weights.reach(working_bits()), self._support
@@ -46,7 +41,7 @@ class Filtered(Terms):
         every = range(held[0] - ks[-1], held[-1] - ks[0] + 1)
         offsets = overlap(every, range(-reach, reach + 1))
         complete = held == self._support and offsets == every
-        rest = arb(0) if complete else 2 * self._weights.tail(reach + 1) * self._bound()
+        rest = arb(0) if complete else 2 * self._weights.tail(reach + 1) * self._bound
         pair = self._inner.balls(held), self._weights.between(offsets[0], offsets[-1])
         error = within(rest)
         return [term + error for term in slide([pair], held, offsets, ks)], rest

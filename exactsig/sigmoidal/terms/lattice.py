@@ -11,16 +11,26 @@ import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import groupby
-from operator import add
+from operator import add, truediv
 
 from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import LimitError
-from exactsig.numbers import Value, precision, working_bits
+from exactsig.numbers import Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.terms.cover import Box, Cover
+from exactsig.sigmoidal.terms.products import fixed_product, powers, slide
 from exactsig.sigmoidal.terms.profiles import Profile
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull, overlap, padded, slide, widened, within
+from exactsig.sigmoidal.terms.runs import (
+    BOUND_BITS,
+    GUARD_BITS,
+    blocks,
+    hull,
+    overlap,
+    padded,
+    widened,
+    within,
+)
 from exactsig.sigmoidal.terms.samples import samples
 from exactsig.sigmoidal.terms.scaled import Part, Scaled, Span
 from exactsig.sigmoidal.terms.stencil import factorials
@@ -52,22 +62,22 @@ class Lattice:
         self._target = bits + profile.growth_bits
         self._check_size(self._rate(profile.radius, 0))
         cover = self._cheapest_cover()
-        self._q = self._rate(cover.height, cover.growth_bits)
+        self._q, self._height = self._rate(cover.height, cover.growth_bits), cover.height
         self._check_size(self._q)
         self._order = int(self._exponent(cover.growth_bits))
         with precision(BOUND_BITS):
             ratio = 2 * arb.pi() * self._q * cover.height
-            self._error = 4 * arb.fac_ui(self._order) / ratio**self._order
+            smooth_error = 4 * arb.fac_ui(self._order) / ratio**self._order
         # A rough step reaches under a fifth of the radius from its middle. Its series errs by twice that power.
         self._moment_count = int(self._target / math.log2(5)) + 2
-        self._rough_error = 2 * arb(5) ** -self._moment_count
+        self.error = smooth_error.max(2 * arb(5) ** -self._moment_count).upper()
+        """The rule errs by at most this times `sizes`."""
 
         self._masses = [arb(0)] * len(self.cells)
-        self._errors = [arb(0)] * len(self.cells)
         self._stretches: list[tuple[Span, range]] = []
         self._corrections: list[_Correction] = []
         self._last_end: Value | None = None
-        self._samples: dict[range, list[list[arb]]] = {}
+        self._samples: dict[tuple[range, int], list[list[arb]]] = {}
         for span, boxes in zip(scaled.spans, cover.boxes, strict=True):
             for rough, group in groupby(boxes, key=lambda box: box.peak is None):
                 members = list(group)
@@ -76,7 +86,7 @@ class Lattice:
                 if rough:
                     self._add_rough(span, members)
                 else:
-                    self._add_stretch(span, members, start, end, cover.height)
+                    self._add_stretch(span, members, start, end)
 
     def _exponent(self, growth_bits: int) -> float:
         return (self._target + growth_bits) * math.log(2) + 6
@@ -104,21 +114,18 @@ class Lattice:
                 height /= 2
         return min(covers)[2]
 
-    def _weigh(self, cells: range, mass: arb, error: arb) -> None:
-        """Record that in each cell, |g| weighs `mass`, and the rule errs by `error` times the bound of φ."""
+    def _weigh(self, cells: range, mass: arb) -> None:
+        """Record that whatever the rule takes from each of the cells is at most `mass` times the bound of φ."""
         cells = overlap(cells, self.cells)
         where = slice(cells.start - self.cells.start, cells.stop - self.cells.start)
         self._masses[where] = [total + mass for total in self._masses[where]]
-        self._errors[where] = [total + error for total in self._errors[where]]
 
-    def _add_stretch(self, span: Span, boxes: list[Box], start: Value, end: Value, height: fmpq) -> None:
-        for box in boxes:
-            assert box.peak is not None
-            self._weigh(
-                range(int(box.lower.floor()), int(box.upper.floor()) + 1), box.peak, box.peak * self._error
-            )
+    def _add_stretch(self, span: Span, boxes: list[Box], start: Value, end: Value) -> None:
+        peaks = [box.peak for box in boxes if box.peak is not None]
+        for box, peak in zip(boxes, peaks, strict=True):
+            self._weigh(range(int(box.lower.floor()), int(box.upper.floor()) + 1), peak)
         nodes = []
-        for place, sign, box in ((start, 1, boxes[0]), (end, -1, boxes[-1])):
+        for place, sign, peak in ((start, 1, peaks[0]), (end, -1, peaks[-1])):
             node = int((hull(place)[0] * self._q).floor())
             nodes.append(node + 1)
             # The two sides of a kink share one correction.
@@ -127,83 +134,89 @@ class Lattice:
             correction = self._corrections[-1]
             correction.parts.append(partial(self._end_weights, span, place, node, sign))
             # Each of the J end terms is at most 4 d peak/(2π q d).
-            self._weigh(range(correction.cell, correction.cell + 1), 4 * height * box.peak, arb(0))
+            self._weigh(range(correction.cell, correction.cell + 1), 4 * self._height * peak)
         self._last_end = end
         self._stretches.append((span, range(*nodes)))
 
     def _end_weights(self, span: Span, place: Value, node: int, sign: int) -> arb_poly:
-        order, scales, t = self._order, factorials(self._order + 1), place.ball()
-        # The generating function of the Bernoulli polynomials, at -h times the derivative.
-        numbers = arb_poly([arb.bernoulli(j) / scale for j, scale in enumerate(scales)])
-        exponential = arb_poly([1 / arb(scale) for scale in scales])(arb_poly([0, t * self._q - node]))
-        series = (numbers * exponential)(arb_poly([0, fmpq(-1, self._q)]))
-        # Leibniz's rule: the weight of φ^(m) is the sum over i of series[m + i + 1] (m + i)!/m! g^(i)/i!.
-        backward = arb_poly([series[j + 1] * scales[j] for j in reversed(range(order))])
+        """The weights of φ's derivatives in the end terms. Each series is scaled to have terms of size 1 or less."""
+        order, scales, t, turn = self._order, factorials(self._order + 1), place.ball(), 2 * arb.pi()
+        # The least unit of length that does so, since a profile magnifies the errors of high orders.
+        d = arb(self._height * fmpq(3, 8))
+        numbers = [arb.bernoulli(j) * power / scales[j] for j, power in enumerate(powers(turn, order + 1))]
+        exponential = list(map(truediv, powers(turn * (t * self._q - node), order + 1), scales))
+        bernoulli = fixed_product([(numbers, exponential)], range(1, order + 1))  # (2π)**j B_j({t/h})/j!
+        # By Leibniz's rule, the weight of φ^(m) is the sum over i of series[m + i] g^(i)/(i! m!).
+        steps = powers(-1 / (turn * self._q * d), order + 1)[1:]
+        series = [b * step * scale * d for b, step, scale in zip(bernoulli, steps, scales, strict=False)]
         terms = order if span.polynomial is None else span.polynomial.length()
-        product = backward * self._scaled.taylor(span, t, terms)
-        return arb_poly([sign * product[order - 1 - m] / scales[m] for m in range(order)])
+        local = self._scaled.taylor(span, t, terms)(arb_poly([0, d])).coeffs()
+        sums = fixed_product([(series[::-1], local)], range(order))[::-1]
+        return arb_poly(list(map(truediv, sums, scales)))(arb_poly([0, d])) * sign
 
     def _add_rough(self, span: Span, boxes: list[Box]) -> None:
-        part = Part(self._scaled, span, boxes[0].lower, boxes[-1].upper)
-        for box in boxes:
-            lower, upper, middle = box.lower, box.upper, (box.lower + box.upper) / 2
-            correction, mass = _Correction(Value(middle)), part.mass(lower, upper)
+        for _, lower, upper, _ in boxes:
+            part, middle = Part(self._scaled, span, lower, upper), (lower + upper) / 2
+            correction = _Correction(Value(middle))
             correction.parts.append(partial(self._moment_weights, part, lower, upper, middle))
             self._corrections.append(correction)
-            self._weigh(range(correction.cell, correction.cell + 1), mass, mass * self._rough_error)
+            self._weigh(range(correction.cell, correction.cell + 1), part.mass(lower, upper))
         self._last_end = None
 
     def _moment_weights(self, part: Part, lower: fmpq, upper: fmpq, middle: fmpq) -> arb_poly:
         moments = part.moments(lower, upper, middle, self._moment_count)
-        return arb_poly(
-            [moment / scale for moment, scale in zip(moments, factorials(len(moments)), strict=True)]
-        )
+        return arb_poly(list(map(truediv, moments, factorials(len(moments)))))
 
     def _sampled(self, cells: range) -> list[list[arb]]:
         """For each i < q, g at n + i/q over the cells n."""
-        if cells not in self._samples:
+        if (key := (cells, working_bits())) not in self._samples:
             q, wanted = self._q, range(cells.start * self._q, cells.stop * self._q)
             values, step = [arb(0)] * len(wanted), 1 / (q * self._scaled.w.ball())
             for span, nodes in self._stretches:
                 for block in track(list(blocks(overlap(nodes, wanted), 2**14)), "samples of f"):
                     found = samples(span.formula, list(map(step.__mul__, block)))
                     values[block.start - wanted.start : block.stop - wanted.start] = found
-            self._samples = {cells: [values[i::q] for i in range(q)]}
-        return self._samples[cells]
+            self._samples = {key: [values[i::q] for i in range(q)]}
+        return self._samples[key]
 
     def offsets(self, ks: range) -> range:
         """Every difference of a cell and a k."""
         return range(self.cells.start - ks[-1], self.cells.stop - ks[0]) if self.cells else range(0)
 
-    def error_bounds(self, bounds: list[arb], ks: range, near: range) -> list[arb]:
-        """The errors of `sums`, from the profile's `bounds` at `offsets(ks)`.
+    def sizes(self, profile: Profile, ks: range, near: range, shift: arb) -> list[arb]:
+        """Upper bounds of what the cells whose offset is `near` give to the integrals of |φ g|."""
+        near = overlap(near, self.offsets(ks))
+        if not near:
+            return [arb(0)] * len(ks)
+        pair = self._masses, profile.bounds(near, -shift)
+        sizes = slide([pair], self.cells, near, ks, working_bits())
+        if not all(size > 0 for size in sizes):
+            with precision(BOUND_BITS):
+                sizes = slide([pair], self.cells, near, ks)
+        return [size.abs_upper() for size in sizes]
 
-        A cell whose offset is `near` adds the rule's error. Any other is left out whole.
-        """
+    def left_out(self, profile: Profile, ks: range, near: range) -> arb:
+        """A bound on the error of leaving out the cells whose offset is not `near`."""
         every = self.offsets(ks)
-        near = overlap(near, every)
-        inner = slice(near.start - every.start, near.stop - every.start)
-        far = bounds[: inner.start] + [arb(0)] * len(near) + bounds[inner.stop :] if near else bounds
-        with precision(BOUND_BITS):
-            return slide([(self._errors, bounds), (self._masses, far)], self.cells, every, ks)
+        far = range(every.start, min(near.start, every.stop)), range(max(near.stop, every.start), every.stop)
+        total = sum((profile.total(side) for side in far), arb(0))
+        return total * max((mass.abs_upper() for mass in self._masses), default=arb(0))
 
-    def sizes(self, bounds: list[arb], ks: range) -> list[arb]:
-        """Upper bounds of the integrals of |φ(t - k) g(t/w)|."""
-        with precision(BOUND_BITS):
-            return slide([(self._masses, bounds)], self.cells, self.offsets(ks), ks)
-
-    def sums(self, profile: Profile, ks: range, near: range, shift: arb) -> list[arb]:
-        """The rule for the integrals of φ(t - k - shift) g(t/w) dt, from the cells whose offset is `near`."""
+    def sums(self, profile: Profile, ks: range, near: range, shift: arb, sizes: list[arb]) -> list[arb]:
+        """The integrals of φ(t - k - shift) g(t/w) dt, but for `left_out`."""
         near = overlap(near, self.offsets(ks))
         if not near:
             return [arb(0)] * len(ks)
         cells, sample, q = overlap(self.cells, widened(ks, -near[0], near[-1])), profile.sampler(), self._q
-        totals = [arb(0)] * len(ks)
+        totals = [within(size * self.error) for size in sizes]
         if self._stretches:
-            pairs = [
-                (values, sample(near, fmpq(i, q) - shift)) for i, values in enumerate(self._sampled(cells))
-            ]
-            totals = [total / q for total in slide(pairs, cells, near, ks)]
+            spread = magnitude_bits(max(sizes)) - magnitude_bits(min(sizes))
+            width = working_bits() + spread + 2 * GUARD_BITS if spread < 2 * working_bits() else None
+            with precision(width or working_bits()):
+                phases = enumerate(self._sampled(cells))
+                pairs = [(values, sample(near, fmpq(i, q) - shift)) for i, values in phases]
+                sums = slide(pairs, cells, near, ks, width)
+            totals = [total / q + error for total, error in zip(sums, totals, strict=True)]
         for correction in self._corrections:
             if reached := overlap(ks, range(correction.cell - near[-1], correction.cell - near[0] + 1)):
                 offsets = range(correction.cell - reached[-1], correction.cell - reached[0] + 1)
@@ -214,8 +227,7 @@ class Lattice:
     def integrals(self, profile: Profile, ks: range, shift: arb) -> list[arb]:
         """The integrals of φ(t - k - shift) g(t/w) dt, with nothing left out."""
         every = self.offsets(ks)
-        errors = self.error_bounds(profile.bounds(every, -shift), ks, every)
-        return list(map(add, self.sums(profile, ks, every, shift), map(within, errors)))
+        return self.sums(profile, ks, every, shift, self.sizes(profile, ks, every, shift))
 
 
 class Lattices:

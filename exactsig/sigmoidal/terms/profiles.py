@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from itertools import accumulate, repeat
+from functools import cache
 from operator import mul
 
 from flint import acb, acb_poly, arb, arb_poly, fmpq
@@ -10,7 +10,8 @@ from flint import acb, acb_poly, arb, arb_poly, fmpq
 from exactsig.formulas import Formula, enclose, enclose_analytic
 from exactsig.numbers import magnitude_bits, precision, working_bits
 from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, hull, within
+from exactsig.sigmoidal.terms.products import powers, trimmed
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull, within
 from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 
 # Gives a function at n + phase for each n of a range.
@@ -41,41 +42,52 @@ class Profile(ABC):
             box = phase + arb(0.5, self.radius + fmpq(9, 16))
             return [self.bound(n + box) for n in offsets]
 
+    def total(self, offsets: range) -> arb:
+        """An upper bound of the sum of the `bounds` at phase 0."""
+        return sum(self.bounds(offsets, arb(0)), arb(0))
+
+
+class _PeakedProfile(Profile):
+    """A profile whose bound is sharp on a ball of any width."""
+
+    def total(self, offsets: range) -> arb:
+        margin, total = self.radius + fmpq(9, 16), arb(0)
+        for part in blocks(offsets, max(len(offsets) // 16, 1)):
+            total += len(part) * self.bound(arb(fmpq(part.start + part.stop, 2), fmpq(len(part), 2) + margin))
+        return total
+
 
 def _falls(rate: arb, ns: range, phase: arb, scale: arb) -> list[arb]:
     """scale exp(-rate (n + phase)) for each n."""
-    first = scale * (-rate * (ns.start + phase)).exp()
-    return list(accumulate(repeat((-rate).exp(), len(ns) - 1), mul, initial=first)) if ns else []
+    return powers((-rate).exp(), len(ns), scale * (-rate * (ns.start + phase)).exp())
 
 
-def _horner(weights: arb_poly, derive: Callable[[arb_poly], arb_poly]) -> arb_poly:
-    """The sum of weights[j] times `derive` applied j times to 1."""
+def _horner(weights: arb_poly, derive: Callable[[arb_poly], arb_poly], factor: arb) -> arb_poly:
+    """The sum of weights[j] factor**j times `derive` applied j times to 1."""
     total = arb_poly()
-    for weight in reversed(weights.coeffs()):
+    for weight in reversed(weights(arb_poly([0, factor])).coeffs()):
         total = derive(total) + weight
     return total
 
 
-class _LogisticProfile(Profile):
+class _LogisticProfile(_PeakedProfile):
     def __init__(self, slope: int) -> None:
-        self._slope, self.radius = slope, fmpq(23, 8 * slope)
+        self._slope, self.radius = slope, fmpq(3, slope)
 
     def bound(self, t: arb) -> arb:
-        # |φ(s + iy)| = slope/(2 cosh(slope s) + 2 cos(slope y)), and cos(23/8) > -0.965.
-        return (self._slope / (2 * (t.abs_lower() * self._slope).cosh() - 1.93)).upper()
+        # |φ(s + iy)| = slope/(2 cosh(slope s) + 2 cos(slope y)), and cos 3 > -0.9925.
+        return (self._slope / (2 * (t.abs_lower() * self._slope).cosh() - 1.985)).upper()
 
     def sampler(self) -> Sampler:
         def sample(ns: range, phase: arb) -> list[arb]:
-            slope, one = arb(self._slope), arb(1)
-            return [slope * u / ((one + u) * (one + u)) for u in _falls(slope, ns, phase, one)]
+            slope, one, two = arb(self._slope), arb(1), arb(2)
+            return [slope / (u + two + one / u) for u in _falls(slope, ns, phase, one)]
 
         return sample
 
     def derivative_sum(self, weights: arb_poly) -> Sampler:
         # Every derivative of φ is φ times a polynomial in τ = tanh(slope t/2).
-        half = self._slope / 2
-        chain, product = arb_poly([half, 0, -half]), arb_poly([0, -self._slope])
-        factor = _horner(weights, lambda p: p.derivative() * chain + p * product)
+        factor = _horner(weights, lambda p: (p - p.left_shift(2)).derivative(), arb(self._slope) / 2)
 
         def sample(ns: range, phase: arb) -> list[arb]:
             falls = _falls(arb(self._slope), ns, phase, arb(1))
@@ -86,27 +98,25 @@ class _LogisticProfile(Profile):
         return sample
 
 
-class _GompertzProfile(Profile):
+class _GompertzProfile(_PeakedProfile):
     def __init__(self, kernel: Gompertz) -> None:
         self._alpha, self._beta = kernel.alpha, kernel.beta
         with precision(BOUND_BITS):
-            self.radius = fmpq(11, 8) / hull(kernel.beta)[1]
-        self.growth_bits = 8 + min(int(2 / self.radius), 256)
+            self.radius = fmpq(3, 2) / hull(kernel.beta)[1]
+        self.growth_bits = 4 + min(int(2 / self.radius), 256)
 
     def bound(self, t: arb) -> arb:
-        # |φ(s + iy)| = beta u exp(-u cos(beta y)), with cos(11/8) > 3/16. That peaks at u = 16/3.
+        # |φ(s + iy)| = beta u exp(-u cos(beta y)), with cos(3/2) > 1/16. That peaks at u = 16.
         alpha, beta = self._alpha.ball(), self._beta.ball()
         least, most = (alpha * (-beta * end).exp() for end in (t.upper(), t.lower()))
-        u = most.min(least.max(arb(16) / 3))
+        u = most.min(least.max(arb(16)))
         # Cutting the double exponential off keeps exponents small, and only weakens the bound.
-        return (beta * u * (-(u * 0.1875).min(arb(2**30) + u.log())).exp()).upper()
+        return (beta * u * (-(u / 16).min(arb(2**30) + u.log())).exp()).upper()
 
     def derivative_sum(self, weights: arb_poly) -> Sampler:
         # Every derivative of φ is φ times a polynomial in u = alpha exp(-beta t).
         beta = self._beta.ball()
-        factor = (
-            _horner(weights, lambda p: ((p - p.derivative()).left_shift(1) - p) * beta).left_shift(1) * beta
-        )
+        factor = _horner(weights, lambda p: (p - p.derivative()).left_shift(1) - p, beta).left_shift(1) * beta
         return lambda ns, phase: [factor(u) * (-u).exp() for u in _falls(beta, ns, phase, self._alpha.ball())]
 
 
@@ -164,11 +174,24 @@ class BandLimited(Profile):
             terms = [(-1) ** j * scales[j + order] * entry for j, entry in enumerate(entries)]
             return arb_poly(terms).left_shift(order + 1) * (power / (arb.pi() * scales[order]))
 
-        smooth = applied(weights.coeffs(), 1)
-        real, imag = applied([c.real for c in turned], power), applied([c.imag for c in turned], power)
+        parts = [
+            applied(weights.coeffs(), 1),
+            *(applied([getattr(c, part) for c in turned], power) for part in ("real", "imag")),
+        ]
+        size = sum(map(abs, weights.coeffs()), arb(0))
+
+        @cache
+        def shortened(octave: int) -> list[arb_poly]:
+            """The parts for |t| >= 2**octave. Most of their terms matter for small t only."""
+            cuts = (
+                trimmed(part, arb((1, -octave)), size * arb((1, -working_bits() - 3 * octave)))
+                for part in parts
+            )
+            return [part + within(dropped) for part, dropped in cuts]
 
         def at(t: arb) -> arb:
             (sine, cosine), inverse = t.sin_cos(), 1 / t
+            smooth, real, imag = shortened(-magnitude_bits(inverse)) if weights.length() > 8 else parts
             return smooth(inverse) - cosine * real(inverse) + sine * imag(inverse)
 
         return at

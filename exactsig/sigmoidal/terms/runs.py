@@ -1,16 +1,14 @@
 """Runs of consecutive indices, and arithmetic on lists of balls indexed by them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from operator import mul
+from collections.abc import Iterable, Iterator
 
-from flint import arb, arb_poly, fmpq
+from flint import arb, fmpq
 
 from exactsig.numbers import Value, precision, rational_ends, working_bits
 
 GUARD_BITS = 8
 # Bounds on errors need no more.
 BOUND_BITS = 40
-_LONGEST_DOT_RUN = 3
 
 
 def runs(indices: Iterable[int], gap: int = 1, longest: int | None = None) -> list[range]:
@@ -67,21 +65,3 @@ def hull(value: Value) -> tuple[fmpq, fmpq]:
 def within(radius: arb) -> arb:
     """The ball around zero that reaches at least as far as `radius` does."""
     return arb(0, radius.abs_upper())
-
-
-def slide(pairs: Sequence[tuple[list[arb], list[arb]]], held: range, offsets: range, ks: range) -> list[arb]:
-    """For each k, the sum over the pairs and over n of values[n] * weights[n - k].
-
-    Each pair is (values, weights), indexed by `held` and by `offsets`, and zero elsewhere.
-    """
-    if len(ks) <= _LONGEST_DOT_RUN:
-        return [sum((_dot(*pair, held, offsets, k) for pair in pairs), arb(0)) for k in ks]
-    total = sum((arb_poly(values) * arb_poly(weights[::-1]) for values, weights in pairs), arb_poly())
-    origin = held.start - offsets.stop + 1
-    reached = overlap(ks, range(origin, origin + total.length()))
-    return padded([total[k - origin] for k in reached], reached, ks)
-
-
-def _dot(values: list[arb], weights: list[arb], held: range, offsets: range, k: int) -> arb:
-    lead = k + offsets.start - held.start
-    return sum(map(mul, values[max(lead, 0) :], weights[max(-lead, 0) :]), arb(0))

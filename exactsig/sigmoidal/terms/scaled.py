@@ -8,6 +8,7 @@ from flint import arb, arb_poly, arb_series, fmpq, fmpq_poly
 from exactsig.calculus import Function, taylor_polynomial
 from exactsig.formulas import Formula, enclose, taylor
 from exactsig.numbers import Value, working_bits
+from exactsig.sigmoidal.terms.products import trimmed
 from exactsig.sigmoidal.terms.runs import hull
 
 
@@ -57,10 +58,12 @@ class Scaled:
         size = enclose(span.formula, {"x": arb(center, radius) * step}).abs_upper()
         if not size.is_finite():
             return None
-        found = taylor_polynomial(
-            span.formula, center * step, radius * step, size * arb((1, -working_bits()))
-        )
-        return found and (found[0](arb_poly([0, step])), found[1])
+        tolerance = size * arb((1, -working_bits()))
+        if (found := taylor_polynomial(span.formula, center * step, radius * step, tolerance)) is None:
+            return None
+        # Cauchy's estimate asks for more terms than the series turns out to need.
+        polynomial, dropped = trimmed(found[0](arb_poly([0, step])), arb(radius), tolerance)
+        return polynomial, found[1] + dropped
 
 
 class Part:

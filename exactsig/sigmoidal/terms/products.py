@@ -1,0 +1,87 @@
+"""Products and values of long polynomials of balls, arranged for speed."""
+
+from collections.abc import Sequence
+from itertools import accumulate, repeat
+from operator import mul
+
+from flint import arb, arb_poly, fmpz_poly
+
+from exactsig.numbers import magnitude_bits, precision, working_bits
+from exactsig.sigmoidal.terms.runs import overlap, padded, within
+
+_LONGEST_DOT_RUN = 3
+Pairs = Sequence[tuple[list[arb], list[arb]]]
+
+
+def slide(pairs: Pairs, held: range, offsets: range, ks: range, width: int | None = None) -> list[arb]:
+    """For each k, the sum over the pairs and over n of values[n] * weights[n - k].
+
+    Each pair is (values, weights), indexed by `held` and by `offsets`, and zero elsewhere. With a `width`,
+    the products are those of `fixed_product`.
+    """
+    if len(ks) <= _LONGEST_DOT_RUN:
+        return [sum((_dot(*pair, held, offsets, k) for pair in pairs), arb(0)) for k in ks]
+    origin = held.start - offsets.stop + 1
+    reached = overlap(ks, range(origin, origin + len(held) + len(offsets) - 1))
+    places = range(reached.start - origin, reached.stop - origin)
+    factors = [(values, weights[::-1]) for values, weights in pairs]
+    if width is not None:
+        return padded(fixed_product(factors, places, width), reached, ks)
+    total = sum((arb_poly(first) * arb_poly(second) for first, second in factors), arb_poly())
+    return padded(list(map(total.__getitem__, places)), reached, ks)
+
+
+def _dot(values: list[arb], weights: list[arb], held: range, offsets: range, k: int) -> arb:
+    lead = k + offsets.start - held.start
+    return sum(map(mul, values[max(lead, 0) :], weights[max(-lead, 0) :]), arb(0))
+
+
+def fixed_product(factors: Pairs, places: range, width: int | None = None) -> list[arb]:
+    """Some coefficients of a sum of products of polynomials, in integers of about `width` bits.
+
+    All get the same absolute error. FLINT's own product keeps relative errors, which takes several times as
+    long where the coefficients differ much in size.
+    """
+    width = width or working_bits()
+    norms = [(sum(map(abs, first), arb(0)), sum(map(abs, second), arb(0))) for first, second in factors]
+    largest = [sum(side, arb(0)) for side in zip(*norms, strict=True)]
+    if not (largest[0] * largest[1]).is_finite() or (largest[0] * largest[1]).is_zero():
+        return [largest[0] * largest[1]] * len(places)
+    units = [arb((1, magnitude_bits(norm) - width)) for norm in largest]
+    total, error = fmpz_poly(), arb(0)
+    for (first, second), (one, other) in zip(factors, norms, strict=True):
+        with precision(width + 2):
+            total += _integers(first, units[0]) * _integers(second, units[1])
+        # An entry is off by less than two units plus its radius, which the norm's radius exceeds.
+        misses = one.rad() + 2 * units[0], other.rad() + 2 * units[1]
+        error += misses[0] * other + misses[1] * (one + len(first) * misses[0])
+    unit, slack = units[0] * units[1], within(error)
+    return [unit * total[place] + slack for place in places]
+
+
+def _integers(balls: list[arb], unit: arb) -> fmpz_poly:
+    """Integers within two of each midpoint over `unit`, a power of two, at a precision that holds them."""
+    scaled = (arb_poly(balls) * (1 / unit)).coeffs()
+    return fmpz_poly(list(map(arb.unique_fmpz, map(arb.floor, map(arb.mid, scaled)))))
+
+
+def trimmed(polynomial: arb_poly, radius: arb, tolerance: arb) -> tuple[arb_poly, arb]:
+    """The polynomial without the last terms that stay below the tolerance within `radius`, and their bound."""
+    length, dropped = polynomial.length(), arb(0)
+    power = radius ** (length - 1)
+    while length > 1 and (more := dropped + abs(polynomial[length - 1]) * power) < tolerance:
+        length, dropped, power = length - 1, more, power / radius
+    return polynomial.truncate(length), dropped.abs_upper()
+
+
+def around_zero(polynomial: arb_poly, reach: int) -> list[arb]:
+    """The values at -reach, ..., reach. Opposite points share the even part and the odd part."""
+    coefficients = polynomial.coeffs()
+    even, odd = arb_poly(coefficients[::2]), arb_poly(coefficients[1::2])
+    parts = [(even(square := arb(s * s)), odd(square) * s) for s in range(reach + 1)]
+    return [a - b for a, b in parts[:0:-1]] + [a + b for a, b in parts]
+
+
+def powers(ratio: arb, count: int, first: arb | int = 1) -> list[arb]:
+    """first, first ratio, first ratio**2, and so on."""
+    return list(accumulate(repeat(ratio, count - 1), mul, initial=arb(first))) if count else []

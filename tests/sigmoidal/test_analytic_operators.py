@@ -1,0 +1,241 @@
+"""The logistic, tanh, Gompertz and Fejér kernels, against one quadrature each and against closed forms."""
+
+from itertools import pairwise
+
+import mpmath
+import pytest
+from flint import acb, arb, fmpq
+
+from exactsig.formulas import number
+from exactsig.numbers import PI, Grade, Value, enclose_all, precision, refine_all
+from exactsig.sigmoidal import approximate, quasi_interpolant, sigmoidal_network, sigmoidal_series
+from exactsig.sigmoidal.kernels import custom_kernel
+
+DENSITIES = {
+    "logistic": lambda t: (t / 2).sech() ** 2 / 4,
+    "tanh": lambda t: t.sech() ** 2 / 2,
+    "gompertz(2, 3)": lambda t: 6 * (-3 * t - 2 * (-3 * t).exp()).exp(),
+    "gompertz(1/2, 1/3)": lambda t: (-t / 3 - (-t / 3).exp() / 2).exp() / 6,
+    "fejer": lambda t: (t / 2).sinc() ** 2 / (2 * arb.pi()),
+}
+
+
+def quadrature(kernel, pieces, cuts, w, k):
+    """The integral of φ(t - k) g(t/w) dt, where g is pieces[i] between cuts[i] and cuts[i + 1]."""
+    weight, total = number(w).ball(), acb(0)
+    for g, ends in zip(pieces, pairwise(cuts), strict=True):
+        lower, upper = (number(end).ball() * weight - k for end in ends)
+        if kernel != "fejer":
+            lower, upper = lower.max(arb(-20 if "gompertz" in kernel else -300)), upper.min(arb(300))
+        if lower < upper:
+            total += acb.integral(lambda t, _, g=g: DENSITIES[kernel](t) * g((t + k) / weight), lower, upper)
+    return total.real
+
+
+def assert_tight(values, expected, tolerance=1e-25):
+    enclose_all(values)
+    for value, ball in zip(values, expected, strict=True):
+        assert abs(value.ball() - ball) < tolerance
+        assert value.ball().overlaps(ball + arb(0, 1e-36))
+
+
+LINE = ["-10**6", "10**6"]
+
+
+@pytest.mark.parametrize("kernel", [name for name in DENSITIES if name != "fejer"])
+@pytest.mark.parametrize(
+    ("f", "pieces", "cuts", "w"),
+    [
+        ("1/(1 + 25*x**2)", [lambda y: 1 / (1 + 25 * y * y)], LINE, "3"),
+        (
+            "abs(x - 1/3)",
+            [lambda y: fmpq(1, 3) - y, lambda y: y - fmpq(1, 3)],
+            [LINE[0], "1/3", LINE[1]],
+            "pi",
+        ),
+        ("Heaviside(x - sqrt(2))*cos(x)", [lambda y: y.cos()], ["sqrt(2)", LINE[1]], "5/2"),
+        ("sin(x)/x", [lambda y: y.sinc()], LINE, "10"),
+        ("max(1 - x**2, 0)", [lambda y: 1 - y * y], ["-1", "1"], "1/50"),
+    ],
+)
+def test_averages_match_one_quadrature_each(kernel, f, pieces, cuts, w):
+    coefficients, ks = quasi_interpolant(f, kernel, w, N=9).coefficients.all(), (-9, 1, 4)
+    with precision(130):
+        expected = [quadrature(kernel, pieces, cuts, w, k) for k in ks]
+    with precision(96):
+        enclose_all(list(coefficients.values()))
+        assert_tight([coefficients[k] for k in ks], expected)
+
+
+def test_known_values():
+    network = quasi_interpolant("1/(1 + 25*x**2)", "logistic", w=100, N=100)
+    assert network.coefficients[0].digits(50) == "0.99203985973958814134115863962915976033981436162459"
+    assert (
+        sigmoidal_series("x**2", "fejer", 50, (0, 1))("3/10").digits(34)
+        == "0.1211378796569361059296796918449563"
+    )
+
+
+@pytest.mark.parametrize(("frequency", "w", "k"), [(3, 100, 7), (50, 1, 1), (1, 10**12, 10**11)])
+def test_a_sine_is_scaled_by_the_transform(frequency, w, k):
+    v = Value(fmpq(frequency, w))
+    expected = (v * k).apply("sin") * PI * v / (PI * v).apply("sinh")
+    assert quasi_interpolant(f"sin({frequency}*x)", "logistic", w).coefficients[k].digits(
+        30
+    ) == expected.digits(30)
+
+
+def test_unbounded_functions_whose_integrals_converge():
+    square = quasi_interpolant("x**2", "logistic", 2)
+    assert square.coefficients[3].grade is Grade.EXACT and square.coefficients[3] == (9 + PI**2 / 3) / 4
+    assert "unbounded" in square.notes[0]
+    expected = Value(-150).apply("exp") * PI / 2
+    assert quasi_interpolant("exp(x)", "logistic", 2).coefficients[-300].digits(30) == expected.digits(30)
+    assert quasi_interpolant("1", "gompertz(2, 3)", "pi")(1).digits(25) == "1.000000000000000000000000"
+
+
+def test_tiny_results_keep_their_digits():
+    step = quasi_interpolant("Heaviside(1 - abs(x))", "logistic", 10, N=20_000)
+    for k in (300, 20_000):
+        assert step.coefficients[k].digits(30) == (
+            step.kernel.sigma(10 - k) - step.kernel.sigma(-10 - k)
+        ).digits(30)
+    # Far out, φ(t - k) is exp(t - k), against which the Gaussian has a closed form.
+    bell = quasi_interpolant("exp(-x**2)", "logistic", 10)
+    assert bell.coefficients[1000].digits(30) == (10 * PI.apply("sqrt") * Value(-975).apply("exp")).digits(30)
+    network = quasi_interpolant("cos(x)", "tanh", 10, N=5)
+    total = Value.sum(c * network.kernel.psi(4000 - k) for k, c in network.coefficients.items())
+    assert network(400).digits(30) == total.digits(30)
+
+
+def test_a_function_on_an_interval_is_extended():
+    network = quasi_interpolant("sqrt(x)", "logistic", 4, (0, 1), N=6)
+    assert "extended" in network.notes[0]
+    with mpmath.workdps(30):
+        for k in (-6, 0, 5):
+            expected = mpmath.quad(
+                lambda y, k=k: min(y**0.5, 2 - y) * mpmath.sech(2 * y - k / 2) ** 2, [0, 1, 2]
+            )
+            assert abs(network.coefficients[k].to_mpmath() / expected - 1) < 1e-25
+
+
+def test_an_interval_alone_changes_no_coefficient():
+    plain, placed = (quasi_interpolant("cos(x)", "tanh", 2, interval) for interval in (None, (0, 1)))
+    extended = quasi_interpolant("cos(x)", "tanh", 2, (0, 1), extend=True)
+    assert (
+        plain.coefficients[3].digits(20)
+        == placed.coefficients[3].digits(20)
+        != extended.coefficients[3].digits(20)
+    )
+
+
+def test_a_holder_function():
+    coefficient = quasi_interpolant("sqrt(abs(x))/(1 + abs(x))", "tanh", 3).coefficients[1]
+    with mpmath.workdps(30):
+        cuts = [-30, -3, 0, 3, 30]
+        expected = mpmath.quad(
+            lambda y: abs(y) ** 0.5 / (1 + abs(y)) * mpmath.sech(3 * y - 1) ** 2 * 1.5, cuts
+        )
+        assert abs(coefficient.to_mpmath() - expected) < 1e-25
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda: quasi_interpolant("atan(x)", "logistic", 10, N=30).coefficients[0],
+        lambda: quasi_interpolant("sign(x)", "tanh", "pi").coefficients[0],
+        lambda: quasi_interpolant("cos(pi*x)", "logistic", 10).coefficients[15],
+        lambda: quasi_interpolant("sin(x)", "logistic", 10, N=30)("-1/20"),
+        lambda: sigmoidal_series("x**2", "fejer", 10, (-1, 1)).coefficients[0],
+        lambda: sigmoidal_series("sin(x)", "fejer", 10, (-1, 1))(0),
+    ],
+)
+def test_zeros_by_symmetry_are_found(result):
+    assert result().bounds(30) == (0, 0)
+
+
+def test_a_zero_that_no_symmetry_shows_comes_back_as_a_tight_enclosure():
+    lower, upper = quasi_interpolant("1/(1 + exp(x)) - 1/2", "logistic", 10).coefficients[0].bounds(20)
+    assert -fmpq(1, 10**100) < lower <= 0 <= upper < fmpq(1, 10**100)
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel", "N"),
+    [("N", "logistic", 12), ("N", "gompertz(2, 3)", 7), ("F", "tanh", None), ("G", "fejer", 9)],
+)
+def test_values_match_the_plain_sum_one_by_one_and_in_bulk(name, kernel, N):
+    s = approximate(name, "2 + abs(sin(x))", kernel, "7/2", (-1, 2), N)
+    points = [Value(fmpq(i, 61) - 2) for i in range(300)] + [PI / 4]
+    chosen, coefficients = (0, 122, 200, 300), s.coefficients.between(-(N or 60), N or 60)
+    basis = s.kernel.sigma if name == "G" else s.kernel.psi
+    for derivative, method in enumerate((s.values, s.derivatives)):
+        bulk = method(points)
+        with precision(96):
+            enclose_all(bulk)
+        for i in chosen:
+            terms = [c * basis(s.w * points[i] - k, derivative) for k, c in coefficients.items()]
+            if name == "G":
+                terms.append(s.function(-1) * basis(s.w * (points[i] + 2), derivative))
+            with precision(130):
+                expected = (Value.sum(terms) * s.w**derivative).ball()
+            with precision(96):
+                assert_tight([bulk[i], *method([points[i]])], [expected] * 2, 1e-22)
+
+
+@pytest.mark.parametrize("w", ["1/100", "sqrt(5)", "40"])
+def test_fejer_coefficients_match_one_quadrature_each(w):
+    s, ks = sigmoidal_network("abs(x - 1/3)*exp(x)", "fejer", w, (0, 1), N=10**6), (-3, 0, 14, 50, 10**6)
+    slopes = [lambda y: -(y + fmpq(2, 3)) * y.exp(), lambda y: (y + fmpq(2, 3)) * y.exp()]
+    with precision(150):
+        expected = [quadrature("fejer", slopes, ["0", "1/3", "1"], w, k) / s.w.ball() for k in ks]
+    with precision(96):
+        together = s.coefficients.between(-3, 50)
+        enclose_all(list(together.values()))
+        assert_tight([s.coefficients[k] for k in ks], expected)
+        assert_tight([together[k] for k in ks[:-1]], expected[:-1])
+
+
+def test_the_fejer_series_of_a_square_root():
+    s = sigmoidal_series("sqrt(x)", "fejer", 12, (0, 1))
+    points = [fmpq(i, 150) for i in range(151)]
+    values, slopes = s.values(points), s.derivatives(points)
+    refine_all(values + slopes, 20)
+
+    def k(t):
+        return (
+            mpmath.quad(lambda v: (1 - v) ** 2 * mpmath.cos(t * v), [0, 1]) / mpmath.pi
+            if abs(t) < 0.01
+            else 2 * (t - mpmath.sin(t)) / (mpmath.pi * t**3)
+        )
+
+    def primitive(t):
+        return 0.5 + (mpmath.si(t) + (mpmath.cos(t) + mpmath.sinc(t) - 2) / t) / mpmath.pi
+
+    with mpmath.workdps(30):
+        # With y = u**2, f'(y) dy is du.
+        value, slope, coefficient = (
+            mpmath.quad(lambda u, g=g: g(4 - 12 * u * u), [0, 0.5, 1], method="gauss-legendre")
+            for g in (primitive, k, lambda t: mpmath.sinc(t / 2) ** 2 / (2 * mpmath.pi))
+        )
+        for found, expected in [
+            (values[50], value),
+            (s("1/3"), value),
+            (slopes[50], 12 * slope),
+            (s.derivative("1/3"), 12 * slope),
+            (s.coefficients[4], coefficient),
+        ]:
+            assert abs(found.to_mpmath(20) - expected) < 1e-19
+
+
+@pytest.mark.parametrize(
+    ("phi", "transform"), [("exp(-x**2)/sqrt(pi)", "exp(-1/16)"), ("exp(-abs(x))/2", "4/5")]
+)
+def test_a_users_kernel(phi, transform):
+    s = quasi_interpolant("cos(x)", custom_kernel(phi), 2, N=2)
+    assert s.coefficients[2].digits(20) == number(f"cos(1)*{transform}").digits(20)
+    assert s(0).digits(15) == Value.sum(c * s.kernel.psi(-k) for k, c in s.coefficients.items()).digits(15)
+
+
+def test_a_callable_is_estimated():
+    estimate, proved = (quasi_interpolant(f, "tanh", 5).coefficients[2] for f in (mpmath.cos, "cos(x)"))
+    assert estimate.grade is Grade.ESTIMATED and estimate.digits(12) == proved.digits(12)
