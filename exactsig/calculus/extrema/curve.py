@@ -39,8 +39,8 @@ class Curve(ABC):
         """A window that holds the domain, at the working precision."""
         lower, upper = self.start.rational, self.stop.rational
         return (
-            rational_ends(self.start.ball())[0] if lower is None else lower,
-            rational_ends(self.stop.ball())[1] if upper is None else upper,
+            rational_ends(self.start.ball().lower())[0] if lower is None else lower,
+            rational_ends(self.stop.ball().upper())[1] if upper is None else upper,
         )
 
     @abstractmethod

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from flint import fmpq
 
 from exactsig.calculus.extrema import Extremum
 from exactsig.errors import InputError, LimitError
-from exactsig.formulas import FormulaLike, NumberLike, formula, number
-from exactsig.numbers import Value, precision, simplest_between
+from exactsig.formulas import Formula, FormulaLike, NumberLike, formula, number
+from exactsig.numbers import Grade, Value, enclose_all, precision, rational_ends, simplest_between
 from exactsig.progress import report
 from exactsig.sigmoidal import kernels
 from exactsig.sigmoidal.accuracy.bounds import jumps
@@ -27,6 +27,11 @@ MAX_NEURONS = 10**6
 _NEIGHBOURS = 8
 # A larger w may allow a smaller N. These are the increases tried, in 256ths.
 _INCREASES = (0, 1, 2, 4, 8, 16, 32, 64, 128)
+_FIRST_PROBES = 8
+_PROPOSALS = 6
+
+# The error over epsilon, for given steps and N.
+Excess = Callable[[int, int | None], fmpq]
 
 
 @dataclass(frozen=True)
@@ -59,81 +64,120 @@ class CertifiedNetwork:
 
 
 def certified_network(
-    f: FormulaLike, kernel: Kernel | str, epsilon: NumberLike, interval: Sequence[NumberLike]
+    f: FormulaLike,
+    kernel: Kernel | str,
+    epsilon: NumberLike,
+    interval: Sequence[NumberLike],
+    *,
+    extend: bool | None = None,
 ) -> CertifiedNetwork:
     """G_w, G_{N,w} or N_{N,w}, as the kernel suits, with few neurons and a sup error proved below epsilon.
 
     The search is a heuristic, so a smaller network may exist. The error is certified either way.
     """
-    search = _Search(formula(f), kernels.kernel(kernel), number(epsilon), interval)
-    steps = search.least_steps()
-    if search.is_finite:
-        return search.attempt(steps, None)
-    best = steps, search.ample(steps)
-    for larger in sorted({steps + math.ceil(steps * increase / 256) for increase in _INCREASES}):
-        if best[1] > 1 and search.passes(larger, best[1] - 1):
-            best = larger, _least(lambda count, larger=larger: search.passes(larger, count), best[1] - 1)  # type: ignore[misc]
-    return search.attempt(*best)
+    search = _Search(formula(f), kernels.kernel(kernel), number(epsilon), interval, extend)
+    # The error at a few probes steers the search. Each proposal that the sup error rejects adds a probe.
+    for _ in range(_PROPOSALS):
+        found = search.certificate(*search.smallest(search.probed_excess))
+        if search.excess(found.error) < 1:
+            return found
+        search.add_probe(found)
+    return search.certificate(*search.smallest(lambda *size: search.excess(search.certificate(*size).error)))
 
 
 class _Search:
     """w runs over whole multiples, `steps`, of about 1/(b - a)."""
 
     def __init__(
-        self, f: FormulaLike, kernel: Kernel, epsilon: Value, interval: Sequence[NumberLike]
+        self, f: Formula, kernel: Kernel, epsilon: Value, interval: Sequence[NumberLike], extend: bool | None
     ) -> None:
         if epsilon.sign() != 1:
             raise InputError("epsilon must be positive")
-        self.f, self.kernel, self.epsilon, self.interval = f, kernel, epsilon, interval
-        self.name = "G" if is_partition(kernel) else "N"
-        self.is_finite = self.name == "G" and kernel.support is not None
-        function = approximate(self.name, f, kernel, w=1, interval=interval, N=1).function
+        self.kernel, self.epsilon = kernel, epsilon
+        name = "G" if is_partition(kernel) else "N"
+        self.is_finite = name == "G" and kernel.support is not None
+        self.function = function = approximate(name, f, kernel, 1, interval, 1, extend).function
         if any(size.sign() for size in jumps(function)):
             raise InputError("f jumps, and sigmoids approach only continuous functions uniformly")
         length = (function.right - function.left).bounds(6)
-        self.unit = simplest_between(1 / length[1] * fmpq(15, 16), 1 / length[0])
+        self.unit = simplest_between(fmpq(15, 16) / length[1], 1 / length[0])
         self.extent = max(abs(function.left), abs(function.right)).bounds(6)[1]
-        self.attempt = cache(self._attempt)
+        self.probes = [function.left, function.right, *function.breakpoints[1:-1][:_FIRST_PROBES]]
+        self.ripples: list[tuple[fmpq, fmpq]] = []
+        self.network = cache(
+            lambda steps, count: approximate(name, f, kernel, steps * self.unit, interval, count, extend)
+        )
+        self.certificate = cache(self._certificate)
 
-    def _attempt(self, steps: int, count: int | None) -> CertifiedNetwork:
-        w = Value(steps * self.unit)
-        report(f"trying w = {w}" + ("" if count is None else f" and N = {count}"))
-        network = approximate(self.name, self.f, self.kernel, w=w, interval=self.interval, N=count)
+    def _certificate(self, steps: int, count: int | None) -> CertifiedNetwork:
+        network = self.network(steps, count)
         return CertifiedNetwork(network, sup_error(network), self.epsilon)
 
-    def excess(self, steps: int, count: int | None) -> fmpq:
+    def add_probe(self, rejected: CertifiedNetwork) -> None:
+        place = rejected.error.locations(4)[0]
+        if place.grade is Grade.EXACT:
+            self.probes.append(place)
+            return
+        # The error ripples with the period 1/w, so a peak keeps its phase as w changes.
+        x = simplest_between(*place.bounds(9))
+        t = x * rejected.w.bounds(9)[0]
+        self.ripples.append((x, t - t.floor()))
+
+    def excess(self, error: Value) -> fmpq:
         """An upper bound of the error over epsilon."""
-        return self.attempt(steps, count).error.bounds(6)[1] / self.epsilon.bounds(6)[0]
+        return error.bounds(4)[1] / self.epsilon.bounds(9)[0]
 
-    def passes(self, steps: int, count: int | None) -> bool:
-        return bool(self.excess(steps, count) < 1)
+    def probed_excess(self, steps: int, count: int | None) -> fmpq:
+        w = steps * self.unit
+        moved = (Value(((w * x).floor() + phase) / w) for x, phase in self.ripples)
+        points = self.probes + [x for x in moved if self.function.left < x < self.function.right]
+        pairs = zip(points, self.network(steps, count).values(points), strict=True)
+        errors = [value - self.function(x) for x, value in pairs]
+        with precision(48 + steps.bit_length()):
+            enclose_all(errors)
+            return rational_ends(max((error.ball() / self.epsilon.ball()).abs_upper() for error in errors))[1]
 
-    def ample(self, steps: int) -> int:
-        """An N that leaves out next to nothing."""
-        with precision(64):
-            margin = max(map(abs, self.kernel.reach(16 + steps.bit_length())))
-        return (
-            int((steps * self.unit * self.extent).ceil())
-            + 1
-            + (margin if self.kernel.decay.exponential else min(margin, steps + 16))
-        )
+    def smallest(self, excess: Excess) -> tuple[int, int | None]:
+        """The steps and the N of a small network whose excess is below 1."""
 
-    def least_steps(self) -> int:
-        def count(steps: int) -> int | None:
-            return None if self.is_finite else self.ample(steps)
+        @cache
+        def passes(steps: int, count: int | None) -> bool:
+            report(f"trying w = {steps * self.unit}" + ("" if count is None else f" and N = {count}"))
+            return bool(excess(steps, count) < 1)
 
-        low, high = 0, 4
-        while not self.passes(high, count(high)):
-            # The error of a Lipschitz function falls like 1/w, and none falls much faster for long.
-            excess = self.excess(high, count(high))
-            low, high = high, int((high * min(max(excess * fmpq(33, 32), fmpq(9, 8)), fmpq(16))).ceil())
-            if (high if self.is_finite else 2 * self.ample(high)) > MAX_NEURONS:
-                raise LimitError(f"epsilon is too small: it seems to need more than {MAX_NEURONS:,} neurons")
+        low, high = self._bracket(excess)
         while high - low > (1 if self.is_finite else max(1, high // 512)):
             middle = (low + high) // 2
-            low, high = (low, middle) if self.passes(middle, count(middle)) else (middle, high)
-        below = range(max(high - _NEIGHBOURS, 1), high) if self.is_finite else ()
-        return next((steps for steps in below if self.passes(steps, None)), high)
+            low, high = (low, middle) if passes(middle, self._ample(middle)) else (middle, high)
+        best = self._ample(high)
+        if best is None:
+            return next(
+                steps for steps in range(max(high - _NEIGHBOURS, 1), high + 1) if passes(steps, None)
+            ), None
+        chosen = high
+        for steps in sorted({high + math.ceil(high * increase / 256) for increase in _INCREASES}):
+            if best > 1 and passes(steps, best - 1):
+                chosen, best = steps, _least(partial(passes, steps), best - 1)
+        return chosen, best
+
+    def _bracket(self, excess: Excess) -> tuple[int, int]:
+        low, high = 0, 4
+        while (ratio := excess(high, self._ample(high))) >= 1:
+            # The error of a Lipschitz function falls like 1/w.
+            low, high = high, int((high * min(max(ratio * fmpq(33, 32), fmpq(9, 8)), fmpq(16))).ceil())
+            count = self._ample(high)
+            if (high if count is None else 2 * count) > MAX_NEURONS:
+                raise LimitError(f"epsilon is too small: it seems to need more than {MAX_NEURONS:,} neurons")
+        return low, high
+
+    def _ample(self, steps: int) -> int | None:
+        """An N that leaves out next to nothing, or None where the sum is finite anyway."""
+        if self.is_finite:
+            return None
+        with precision(64):
+            margin = max(map(abs, self.kernel.reach(16 + steps.bit_length())))
+        margin = margin if self.kernel.decay.exponential else min(margin, steps + 16)
+        return int((steps * self.unit * self.extent).ceil()) + 1 + margin
 
 
 def _least(passes: Callable[[int], bool], high: int) -> int:
