@@ -27,7 +27,7 @@ def train(seed: int, steps: int = 12_000) -> es.Network:
     return es.Network(weights, biases, outputs, skip=affine[0], offset=affine[1])
 
 
-trained = train(seed=0)
+trained = train(seed=1)
 found = es.local_minimum(trained, TARGET, DOMAIN)
 print("risk after training   ", es.risk(trained, TARGET, DOMAIN).digits(20))
 print("local minimum nearby  ", found.risk.digits(20))

@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import arb, arb_mat
 
-from exactsig.numbers import Value, working_bits
+from exactsig.numbers import Value
 from exactsig.relu.minimum.fits import Fit, Moments, best_line, between
 from exactsig.relu.minimum.regression import Regression
 
@@ -126,9 +126,9 @@ class Chain:
             [(knot + change * fraction).mid() for knot, change in zip(self.knots, step, strict=True)]
         )
 
-    def is_negligible(self, step: Sequence[arb]) -> bool:
-        """Whether a step is below a third of the working precision, beside the neighbouring pieces."""
-        scale = arb(2) ** (-working_bits() // 3)
+    def is_negligible(self, step: Sequence[arb], bits: int) -> bool:
+        """Whether a step is below 2^-bits of the neighbouring pieces."""
+        scale = arb((1, -bits))
         widths = [right - left for left, right in zip(self.points, self.points[2:], strict=False)]
         return all(abs(change.mid()) < width * scale for change, width in zip(step, widths, strict=True))
 

@@ -13,13 +13,13 @@ from exactsig.relu.minimum.candidates import Candidate
 from exactsig.relu.minimum.chains import Chain
 from exactsig.relu.minimum.polylines import rounded
 from exactsig.relu.minimum.regression import Regression
-from exactsig.relu.minimum.roots import descend, is_strict_minimum, isolate
+from exactsig.relu.minimum.roots import descend, is_strict_minimum, isolate, newton
 from exactsig.relu.minimum.solutions import Solution
 from exactsig.relu.network import Network, Response
 
 DESCENT_STEPS = 400
 _BITS = 256
-_BOX = 2.0**-64
+_BOX = 2.0**-48
 """The radius of the box in which the critical point is shown to be alone, as a fraction of the domain."""
 
 
@@ -90,6 +90,7 @@ def _nearest_minimum(problem: Regression, knots: list[Value]) -> tuple[Chain, Ch
     if not start.is_ordered():
         raise Undecided("two neurons share a breakpoint, where no minimum is strict")
     end = descend(start, DESCENT_STEPS)
+    end = newton(end, _BITS // 3) or end
     radius = arb(0, ((problem.end - problem.start).ball() * _BOX).upper())
     box = end.at([knot + radius for knot in end.knots])
     root = isolate(box) if box.is_ordered() else None

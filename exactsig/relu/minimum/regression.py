@@ -83,7 +83,7 @@ class Regression:
                 f"the target is not square-integrable, so every risk is infinite: {error}"
             ) from None
         self.grade = Grade.weakest([self._squared.grade, Grade.CERTIFIED])
-        self._tables: dict[tuple[Function, int], Table] = {}
+        self._tables: dict[Function, Table] = {}
         self._moments: dict[tuple[float, int], Moments] = {}
         self._sides: dict[Site, list[Function]] = {}
 
@@ -114,10 +114,10 @@ class Regression:
         return [site for site in self.sites if lower <= site.outer[1] and site.outer[0] <= upper]
 
     def _table(self, function: Function, count: int = 0) -> Table:
-        key = function, working_bits()
-        if key not in self._tables:
-            self._tables[key] = Table(function, count)
-        return self._tables[key]
+        table = self._tables.get(function)
+        if table is None or table.bits < working_bits():
+            table = self._tables[function] = Table(function, count)
+        return table
 
     def place(self, fraction: float) -> arb:
         start = self.start.ball()

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 
 from flint import arb, arb_mat
 
+from exactsig.numbers import working_bits
 from exactsig.relu.minimum.chains import Chain
 
 NEWTON_STEPS = 16
 HALVINGS = 6
+DESCENT_BITS = 26
+"""Of the knots, which gives the risk all the bits of a float."""
 
 
 def descend(chain: Chain, steps: int) -> Chain:
     """Knots with a risk no higher, on the way to a local minimum. It proves nothing."""
     for _ in range(steps):
-        newton = chain.newton_step()
-        if chain.is_negligible(newton):
+        leap = chain.newton_step()
+        if chain.is_negligible(leap, DESCENT_BITS):
             break
         descent = chain.descent_step()
-        trials = [(newton, 1.0), *((descent, 0.5**k) for k in range(HALVINGS))]
+        trials = [(leap, 1.0), *((descent, 0.5**k) for k in range(HALVINGS))]
         moves = (chain.moved(step, fraction) for step, fraction in trials)
         risk = chain.risk()
         better = next((move for move in moves if move.is_ordered() and move.risk() < risk), None)
@@ -31,7 +34,7 @@ def isolate(box: Chain) -> Chain | None:
     """Narrow knots around a zero of the mismatch, such that the box holds no other. None if not shown."""
     if not box.knots:
         return box
-    guess = _newton(box.centre())
+    guess = newton(box.centre(), DESCENT_BITS // 2)
     if guess is None:
         return None
     radii = [
@@ -40,10 +43,20 @@ def isolate(box: Chain) -> Chain | None:
     around = box.at([centre + arb(0, radius) for centre, radius in zip(guess.knots, radii, strict=True)])
     if not around.is_ordered():
         return None
-    image = _krawczyk(around)
-    if not all(knot.contains_interior(inner) for knot, inner in zip(around.knots, image, strict=True)):
+    if (root := _contracted(around)) is None:
         return None
-    return narrowed(box.at(image))
+    # A far smaller box around the guess saves most of the narrowing.
+    shrink, guess = arb((1, -working_bits() // 2)), newton(guess, working_bits() // 3) or guess
+    close = box.at([knot + arb(0, radius * shrink) for knot, radius in zip(guess.knots, radii, strict=True)])
+    is_inside = all(outer.contains(inner) for outer, inner in zip(around.knots, close.knots, strict=True))
+    return narrowed((_contracted(close) if is_inside else None) or root)
+
+
+def _contracted(box: Chain) -> Chain | None:
+    """Knots inside the box around its only zero, if Krawczyk's test shows that there is just one."""
+    image = _krawczyk(box)
+    is_inside = all(knot.contains_interior(inner) for knot, inner in zip(box.knots, image, strict=True))
+    return box.at(image) if is_inside else None
 
 
 def narrowed(root: Chain) -> Chain:
@@ -80,13 +93,14 @@ def is_strict_minimum(root: Chain) -> bool:
     return True
 
 
-def _newton(chain: Chain) -> Chain | None:
+def newton(chain: Chain, bits: int) -> Chain | None:
+    """Knots after a step of under 2^-bits, which doubles those bits. It proves nothing."""
     for _ in range(NEWTON_STEPS):
         step = chain.newton_step()
         chain = chain.moved(step)
         if not chain.is_ordered():
             return None
-        if chain.is_negligible(step):
+        if chain.is_negligible(step, bits):
             return chain
     return None
 

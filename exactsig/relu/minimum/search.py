@@ -22,11 +22,12 @@ from exactsig.relu.minimum.chains import Chain
 from exactsig.relu.minimum.grid import Grid
 from exactsig.relu.minimum.jumps import pinned
 from exactsig.relu.minimum.regression import Interval, Regression, Site
-from exactsig.relu.minimum.roots import descend, isolate
+from exactsig.relu.minimum.roots import DESCENT_BITS, descend, isolate
 from exactsig.relu.minimum.rounding import at_least, magnitude
 
-FIRST_BITS = 128
-MAX_BITS = 1024
+FIRST_BITS = 192
+"""Enough for 30 digits of an ordinary minimum, so that one model of the target serves throughout."""
+MAX_BITS = 768
 ACCURATE_BITS = 72
 """Of the best risk so far. With fewer, cancellation would blur the floats that the grids hold."""
 DESCENT_STEPS = 6
@@ -100,8 +101,8 @@ class Search:
         if self._settle(grid.hull()):
             return []
         finer = grid.refined(self.ceiling / (CELL_SHARE * (self.neurons + 1)))
-        if not self.roots:
-            self._try(finer.likeliest())
+        if not self.roots and (guess := finer.likeliest()) and not self._was_tried(guess):
+            self._try(guess)
         return [(bound, finer)]
 
     def _settle(self, hull: list[Interval]) -> bool:
@@ -118,6 +119,15 @@ class Search:
         self._offer(root.map(Chain.centre))
         return True
 
+    def _was_tried(self, cells: list[Interval]) -> bool:
+        """Whether the best response so far is a critical point, with its knots at or beside these cells."""
+        chain, *others = self.best.chains
+        if others or len(chain.knots) != len(cells):
+            return False
+        reaches = [(self.problem.place(2 * a - b), self.problem.place(2 * b - a)) for a, b in cells]
+        is_near = all(low < knot < high for knot, (low, high) in zip(chain.knots, reaches, strict=True))
+        return is_near and chain.is_negligible(chain.newton_step(), DESCENT_BITS)
+
     def _try(self, cells: list[Interval]) -> None:
         """Lower the ceiling from a guess at the knots."""
         places: list[arb | Site] = []
@@ -127,7 +137,7 @@ class Search:
             else:
                 places.append(self.problem.place(sum(cell) / 2).mid())
         guess = Candidate.through(self.problem, places)
-        if places and all(chain.is_ordered() for chain in guess.chains):
+        if all(chain.is_ordered() for chain in guess.chains):
             self._offer(guess.map(lambda chain: descend(chain, DESCENT_STEPS)))
 
     def _offer(self, candidate: Candidate) -> None:

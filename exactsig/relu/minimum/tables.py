@@ -7,14 +7,14 @@ from itertools import accumulate
 from flint import arb, arb_poly
 
 from exactsig.calculus import Function, Panel, SingularPanel, TaylorPanel
-from exactsig.numbers import Value
+from exactsig.numbers import Value, precision, working_bits
 
 
 class Table:
-    """At the precision at which it was made. `count` is the number of primitives, of f, f x, f x^2, ..."""
+    """Good up to the precision at which it was made. `count` is the number of primitives, of f, f x, f x^2, ..."""
 
     def __init__(self, function: Function, count: int = 0) -> None:
-        self.function, self.model = function, function.model()
+        self.function, self.model, self.bits = function, function.model(), working_bits()
         panels = self.panels = self.model.panels
         self._weights = [arb_poly([0] * k + [1]) for k in range(count)]
         self._starts = list(accumulate((panel.left.lower() for panel in reversed(panels)), min))[::-1]
@@ -38,7 +38,8 @@ class Table:
             parts = panel.integrals(None, point, self._weights, arb(0))
             return [total + part for total, part in zip(self._before[index], parts, strict=True)]
         if index not in self._primitives:
-            self._primitives[index] = _local_primitives(panel, self._before[index])
+            with precision(self.bits):
+                self._primitives[index] = _local_primitives(panel, self._before[index])
         offset = x - panel.center
         return [primitive(offset) for primitive in self._primitives[index]]
 
