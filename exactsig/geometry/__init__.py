@@ -5,6 +5,7 @@ from exactsig.geometry.cones import Vector, cleared, dot, primitive
 from exactsig.geometry.domains import DomainLike, measure
 from exactsig.geometry.expansions import is_zero
 from exactsig.geometry.gaussian import Gaussian
+from exactsig.geometry.inequalities import highest_coordinate, read_walls
 from exactsig.geometry.integration import integrate
 from exactsig.geometry.intervals import negative_point
 from exactsig.geometry.measures import Measure, PointSet, Region
@@ -37,6 +38,7 @@ __all__ = [
     "cleared",
     "coordinates",
     "dot",
+    "highest_coordinate",
     "integrate",
     "is_smooth",
     "is_zero",
@@ -44,6 +46,7 @@ __all__ = [
     "negative_point",
     "polynomial_ring",
     "primitive",
+    "read_walls",
     "split_at_kinks",
     "squared_distance",
 ]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from exactsig.errors import LimitError, Unsupported
-from exactsig.formulas import Formula, enclose, evaluate, nodes
+from exactsig.formulas import Formula, enclose, evaluate, nodes, select_name
 from exactsig.geometry.expansions import expand, is_zero
 from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import HalfSpace, Polytope
 from exactsig.geometry.shapes import squared_gap
-from exactsig.geometry.signs import Cell, SignSearch, balls
+from exactsig.geometry.signs import Cell, SignSearch, balls, tight_range
 from exactsig.geometry.switches import Switches, choose, is_smooth, open_nodes, redirect, staircase
-from exactsig.numbers import Value, precision, rational_ends
+from exactsig.numbers import Value, ball_sign, precision, rational_ends
 
 MAX_CELLS = 100_000
 MAX_FLOOR_STEPS = 10_000
@@ -128,9 +128,20 @@ def _without_idle_switches(root: Formula, cell: Cell) -> Formula | None:
     for switch in dict.fromkeys(node.args[0] for node in open_nodes(root)):
         if is_zero(choose(root, {switch: 1}) - choose(root, {switch: -1})):
             return choose(root, {switch: 1})
-        if (sign := _constant_sign(switch, cell)) is not None:
+        if (sign := _constant_sign(switch, cell)) is not None and _zeros_are_harmless(
+            root, switch, sign, cell
+        ):
             signs[switch] = sign
     return choose(root, signs) if signs else None
+
+
+def _zeros_are_harmless(root: Formula, switch: Formula, sign: int, cell: Cell) -> bool:
+    """An analytic switch vanishes on a null set only, but sqrt(x1**2) - x1 does so on half the plane."""
+    users = (node for node in open_nodes(root) if node.args[0] is switch)
+    if switch.is_total or all(node.args[2] is node.args[2 + sign] or select_name(node) for node in users):
+        return True
+    with precision(96):
+        return bool(ball_sign(tight_range(switch, balls(cell.polytope.bounds))))
 
 
 def _constant_sign(switch: Formula, cell: Cell) -> int | None:

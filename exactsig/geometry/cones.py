@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import gcd, lcm
 from operator import mul
 
-from flint import fmpq, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
 from exactsig.errors import LimitError
 
@@ -66,11 +66,9 @@ def extreme_rays(rows: Sequence[Vector]) -> list[Ray] | None:
     basis = pivot_columns(fmpz_mat([list(row) for row in rows]).transpose())
     if len(basis) < len(rows[0]):
         return None
-    inverse = fmpz_mat([list(rows[i]) for i in basis]).inv().transpose().tolist()
+    inverse = fmpq_mat([list(rows[i]) for i in basis]).transpose().inv().tolist()
     everything = sum(1 << i for i in basis)
-    rays = [
-        (cleared(map(fmpq, column)), everything ^ 1 << i) for i, column in zip(basis, inverse, strict=True)
-    ]
+    rays = [(cleared(column), everything ^ 1 << i) for i, column in zip(basis, inverse, strict=True)]
     for i, row in enumerate(rows):
         if rays and i not in basis:
             rays = divide(rays, [dot(row, ray) for ray, _ in rays], 1 << i)[1]

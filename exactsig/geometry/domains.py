@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from flint import fmpq
@@ -72,11 +73,8 @@ def _read(domain: DomainLike, densities: list[FormulaLike], depth: int) -> Measu
         plain = domain if isinstance(domain, Measure) else _box(domain)
     if all(isinstance(density, int | str | Formula) and density in (1, "1", ONE) for density in densities):
         return plain
-    # Without r, the one formula serves all the parts, and a mistake in it shows even if there are none.
-    shared = (
-        None if isinstance(domain, Mapping) and "center" in domain else _product(densities, plain.dimension)
-    )
-    weight = shared or _product(densities, plain.dimension, _numbers(domain["center"], "center"))
+    is_disc = isinstance(domain, Mapping) and "center" in domain
+    weight = _product(densities, plain.dimension, _numbers(domain["center"], "center") if is_disc else ())
     return Measure(plain.dimension, tuple(_weighted(part, weight) for part in plain.parts))
 
 
@@ -105,18 +103,13 @@ def _union(members: Any, densities: list[FormulaLike], depth: int) -> Measure:
 def _product(densities: list[FormulaLike], dimension: int, center: Sequence[Value] = ()) -> Formula:
     names, total = coordinates(dimension), ONE
     for density in densities:
-        try:
-            if center and (isinstance(density, Formula) or not callable(density)):
-                radius = (
-                    abs(formula("x") - center[0])
-                    if dimension == 1
-                    else call("sqrt", squared_distance(center))
-                )
-                total = total * substitute(formula(density, (*names, "r")), {"r": radius})
-            else:
-                total = total * formula(density, names)
-        except InputError as error:
-            raise type(error)(f"in the density, {error}") from None
+        if center and (isinstance(density, Formula) or not callable(density)):
+            radius = (
+                abs(formula("x") - center[0]) if dimension == 1 else call("sqrt", squared_distance(center))
+            )
+            total = total * substitute(formula(density, (*names, "r")), {"r": radius})
+        else:
+            total = total * formula(density, names)
     return total
 
 
@@ -209,7 +202,7 @@ def _box(raw: Any) -> Measure:
         return _uniform(len(sides), [Polytope.box(exact)])
     # A side with rational ends stays as it is, and so do the kinks across it.
     unit = [_rationals([side]) is None for side in sides]
-    source = Polytope.box((_rationals([side]) or [(0, 1)])[0] for side in sides)
+    source = Polytope.box((_rationals([side]) or [(fmpq(0), fmpq(1))])[0] for side in sides)
     origin = [low if flag else Value(0) for flag, (low, _) in zip(unit, sides, strict=True)]
     scales = [high - low if flag else Value(1) for flag, (low, high) in zip(unit, sides, strict=True)]
     return _uniform(len(sides), [Image.scaled(source, origin, scales)])
@@ -236,10 +229,10 @@ def _polygon(table: Mapping[str, Any]) -> Measure:
     return _uniform(2, [shape for part in convex_parts([(x, y) for x, y in points]) for shape in _fan(part)])
 
 
-def _fan(outline: Sequence[tuple[Value, Value]]) -> list[Shape]:
+def _fan(outline: Sequence[tuple[Value, ...]]) -> list[Shape]:
     """A convex polygon that runs anticlockwise, as images of the standard triangle."""
     standard, shapes = Polytope.hull([(0, 0), (1, 0), (0, 1)]), list[Shape]()
-    for b, c in zip(outline[1:], outline[2:], strict=False):
+    for b, c in pairwise(outline[1:]):
         a = outline[0]
         matrix = tuple((b[i] - a[i], c[i] - a[i]) for i in range(2))
         shapes.append(Image(standard, a, matrix, turn(a, b, c)))

@@ -51,7 +51,7 @@ def ball_integral(root: Formula, ball: Ball) -> Value | None:
                 return None
             weight = coefficient * _sphere_mean(tuple(map(int, monomial))) / order
             terms.append(_constants(expansion, size, powers) * Value(ball.radius) ** order * weight)
-    return Value.sum(terms) * _sphere_area(size)  # type: ignore[no-any-return]
+    return Value.sum(terms) * _sphere_area(size)
 
 
 def _radial_power(atom: Formula, square: Formula) -> fmpq | None:
@@ -77,4 +77,4 @@ def _sphere_area(size: int) -> Value:
     rational = (
         fmpq(2 ** (half + 1), prod(range(1, size - 1, 2))) if size % 2 else fmpq(2, factorial(half - 1))
     )
-    return PI**half * rational  # type: ignore[no-any-return]
+    return PI**half * rational

@@ -15,6 +15,7 @@ from exactsig.formulas import (
     is_natural,
     multiply,
     nodes,
+    rewrite,
     split_coefficient,
     variable,
 )
@@ -117,6 +118,38 @@ def expand(root: Formula, names: Sequence[str] = ()) -> Expansion:
         else:
             values[node] = sum(args[1:], args[0]) if node.op == "add" else prod(args[1:], start=args[0])
     return Expansion(values[root], atoms or (ONE,))
+
+
+def condensed(root: Formula, names: Sequence[str], degree: int) -> Formula:
+    """The formula with the polynomial terms of each sum collected, up to a degree. The first name is outermost."""
+    degrees: dict[Formula, int] = {}
+
+    def degree_of(node: Formula) -> int:
+        for inner in nodes(node, lambda inner: () if inner in degrees else _operands(inner)):
+            if inner not in degrees:
+                degrees[inner] = _total_degree(inner, [degrees[arg] for arg in _operands(inner)], degree + 1)
+        return degrees[node]
+
+    def rule(node: Formula) -> Formula:
+        terms = [term for term in node.args if degree_of(term) <= degree] if node.op == "add" else []
+        if len(terms) < 2:
+            return node
+        expansion = expand(add(terms), names)
+        return add([expansion.formula(expansion.polynomial), *(t for t in node.args if degrees[t] > degree)])
+
+    return rewrite(root, rule)
+
+
+def _total_degree(node: Formula, parts: list[int], otherwise: int) -> int:
+    if not parts:
+        return 1 if node.op == "variable" else 0 if node.rational is not None else otherwise
+    if node.op == "pow":
+        return (
+            min(parts[0] * int(node.args[1].payload.rational.p), otherwise)
+            if parts[0] < otherwise
+            else otherwise
+        )
+    return max(parts) if node.op == "add" else sum(parts)
 
 
 def is_zero(root: Formula) -> bool:

@@ -20,7 +20,7 @@ def highest_coordinate(sources: Sequence[Any]) -> int:
     return max(indices, default=1)
 
 
-def read_walls(source: Any, dimension: int) -> list[Formula]:
+def read_walls(source: Any, dimension: int, *symbols: str) -> list[Formula]:
     """Formulas that are nonnegative where an inequality, or a chain such as 0 <= x1 <= 1, holds."""
     links = [source]
     if (
@@ -31,7 +31,7 @@ def read_walls(source: Any, dimension: int) -> list[Formula]:
         links = ["".join(words[i : i + 3]) for i in range(0, len(words) - 2, 2)]
     walls = []
     for link in links:
-        difference, comparison = relation(link, coordinates(dimension))
+        difference, comparison = relation(link, (*coordinates(dimension), *symbols))
         if comparison == "!=":
             raise InputError("!= does not bound a domain")
         walls += [-difference, difference] if comparison == "==" else [-difference]

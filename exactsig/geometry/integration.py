@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from flint import arb, fmpq
 
-from exactsig.errors import InputError, Unsupported
+from exactsig.errors import InputError, Undecided, Unsupported
 from exactsig.formulas import Formula, FormulaLike, add, enclose, evaluate, formula, nodes, substitute
 from exactsig.geometry.cells import affine_coefficients, cells
 from exactsig.geometry.domains import DomainLike, measure
@@ -74,8 +74,14 @@ class _Sum:
             return Value.sum(self.values)
         from exactsig.geometry.cubature import certified_integral, estimated_integral
 
-        methods = (certified_integral, self.left), (estimated_integral, self.unproved)
-        return Value.sum([*self.values, *(method(pieces) for method, pieces in methods if pieces)])
+        values, unproved = [*self.values], self.unproved
+        if self.left:
+            certified = certified_integral(self.left)
+            if self.estimate and not _succeeds(certified):
+                unproved = unproved + self.left
+            else:
+                values.append(certified)
+        return Value.sum([*values, *([estimated_integral(unproved)] if unproved else [])])
 
     def add_gaussian(self, root: Formula, gaussian: Gaussian) -> None:
         value = polynomial_integral(root, gaussian.dimension, gaussian.expectation)
@@ -115,6 +121,14 @@ class _Sum:
     def _allow_estimate(self, root: Formula, obstacle: str) -> None:
         if not self.estimate and root.grade is not Grade.ESTIMATED:
             raise Unsupported(f"{obstacle}; set estimate = true for a value without proof")
+
+
+def _succeeds(value: Value) -> bool:
+    try:
+        value.refine(10)
+    except Undecided:
+        return False
+    return True
 
 
 def _separate_terms(root: Formula) -> Iterator[Formula]:

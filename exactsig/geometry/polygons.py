@@ -7,7 +7,7 @@ from typing import Any
 from exactsig.errors import InputError, LimitError
 
 # Coordinates are fmpq or Value; only their exact order is used.
-Vertex = tuple[Any, Any]
+Vertex = tuple[Any, ...]
 
 MAX_POLYGON_VERTICES = 2_000
 

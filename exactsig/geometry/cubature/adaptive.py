@@ -43,6 +43,7 @@ def certified_integral(pieces: Sequence[tuple[Cell, Formula]]) -> Value:
 
 class _Cubature:
     def __init__(self, covering: list[Chart]) -> None:
+        self.covering = covering
         self.patches: list[tuple[Patch, int, Place]] = []
         for chart in covering:
             integrand = Integrand(chart.integrand, chart.axes)
@@ -57,6 +58,10 @@ class _Cubature:
                     raise InputError(f"the integral diverges at {_shown(place, point)}")
             kind = SmoothPatch if is_smooth(integrand.value) else KinkedPatch
             self.patches.append((kind(integrand, chart.axes), len(chart.axes), place))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The patches know formulas by their addresses.
+        return _Cubature, (self.covering,)
 
     def __call__(self) -> arb:
         bits = working_bits()

@@ -1,6 +1,6 @@
 """Maps from the unit cube that cover a cell, chosen so that singularities fall on the faces t = 0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -9,9 +9,9 @@ from flint import fmpq, fmpq_mat
 from exactsig.formulas import ONE, Formula, add, call, constant, multiply, rewrite, substitute, variable
 from exactsig.geometry.cells import arrangement, as_halfspace
 from exactsig.geometry.cubature.orders import critical_arguments
-from exactsig.geometry.expansions import expand, factors, is_zero
+from exactsig.geometry.expansions import condensed, expand, factors, is_zero
 from exactsig.geometry.moments import coordinates
-from exactsig.geometry.polygons import turn
+from exactsig.geometry.polygons import convex_outline, turn
 from exactsig.geometry.polytopes import Point, Polytope
 from exactsig.geometry.shapes import Ball, squared_gap
 from exactsig.geometry.signs import Cell, balls, centroid, slope, tight_range
@@ -41,6 +41,8 @@ class Chart:
 
 
 def charts(root: Formula, whole: Cell) -> Iterator[Chart]:
+    # On a cell, a network is one affine function.
+    root = condensed(root, coordinates(whole.polytope.dimension), 1)
     singular = _singular_factors(root, whole)
     for cell in _cut_through(singular, whole):
         for chart in _cover(root, cell, singular):
@@ -98,6 +100,8 @@ def _cover(root: Formula, cell: Cell, singular: list[Formula]) -> Iterator[Chart
         yield _box(root, polytope)
     elif polytope.dimension == 2 and not any(zeros):
         yield from _polygon(root, polytope.outline())
+    elif polytope.dimension == 3 and not any(zeros):
+        yield from _pyramids(root, polytope)
     else:
         for simplex in _graded_simplices(polytope, zeros, (1 << len(zeros)) - 1):
             yield _simplex(root, [point for point, _ in sorted(simplex, key=lambda pair: -len(pair[1]))])
@@ -152,14 +156,40 @@ def _polygon(root: Formula, outline: list[Point]) -> Iterator[Chart]:
                 yield _quadrilateral(root, [a, centroid([a, b]), centroid(corners), centroid([a, c])])
 
 
-def _quadrilateral(root: Formula, corners: list[Point]) -> Chart:
-    a, b, c, d = corners
+def _bilinear(corners: Sequence[Point], area: Callable[..., fmpq]) -> tuple[list[Formula], Formula]:
+    """The map onto a convex quadrilateral, and its Jacobian, which is affine."""
     place = [
-        a[i] + _S * (b[i] - a[i]) + _T * (d[i] - a[i] + _S * (a[i] - b[i] + c[i] - d[i])) for i in (0, 1)
+        a + _S * (b - a) + _T * (d - a + _S * (a - b + c - d)) for a, b, c, d in zip(*corners, strict=True)
     ]
-    # The Jacobian of a bilinear map is affine.
-    first = turn(a, b, d)
-    return Chart.of(root, place, first + _S * (turn(a, b, c) - first) + _T * (turn(a, c, d) - first), 2)
+    first, second, third = (area(*corners[:k], *corners[k + 1 :]) for k in (2, 3, 1))
+    return place, first + _S * (second - first) + _T * (third - first)
+
+
+def _quadrilateral(root: Formula, corners: list[Point]) -> Chart:
+    return Chart.of(root, *_bilinear(corners, turn), 2)
+
+
+def _pyramids(root: Formula, polytope: Polytope) -> Iterator[Chart]:
+    """A solid as pyramids over quadrilaterals, from the vertex that needs the fewest."""
+    facets, vertices, depth = polytope.incidence, polytope.vertices, variable("t2")
+    costs = [
+        sum((m.bit_count() - 1) // 2 for m in facets.values() if not m >> i & 1) for i in range(len(vertices))
+    ]
+    apex = vertices[costs.index(min(costs))]
+
+    def volume(*base: Point) -> fmpq:
+        return abs(fmpq_mat([[x - p for x, p in zip(point, apex, strict=True)] for point in base]).det())
+
+    for facet, mask in facets.items():
+        if facet.height(apex):
+            axis = next(i for i, entry in enumerate(facet.normal) if entry)
+            shadows = {v[:axis] + v[axis + 1 :]: v for i, v in enumerate(vertices) if mask >> i & 1}
+            outline = [shadows[point] for point in convex_outline([(x, y) for x, y in shadows])]
+            for i in range(1, len(outline) - 1, 2):
+                # A triangle is a quadrilateral with a repeated corner.
+                base, jacobian = _bilinear([outline[0], *outline[i : i + 3], outline[0]][:4], volume)
+                place = [p + depth * (entry - p) for p, entry in zip(apex, base, strict=True)]
+                yield Chart.of(root, place, jacobian * depth**2, 3)
 
 
 Marked = tuple[Point, frozenset[Formula]]
@@ -288,7 +318,7 @@ def _angle(first: Sequence[Value], second: Sequence[Value], disc: Ball) -> Value
     versine = disc.radius**2 - first[0] * second[0] - first[1] * second[1]
     if versine == 0:
         return Value(0)
-    return PI - ((first[0] * second[1] - first[1] * second[0]) / versine).apply("atan") * 2  # type: ignore[no-any-return]
+    return PI - ((first[0] * second[1] - first[1] * second[0]) / versine).apply("atan") * 2
 
 
 def _sector(root: Formula, disc: Ball, apex: Point, start: Value, sweep: Value) -> Chart:

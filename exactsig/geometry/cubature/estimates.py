@@ -20,7 +20,7 @@ _LEAST_NODES = 4
 
 
 def estimated_integral(pieces: Sequence[tuple[Cell, Formula]]) -> Value:
-    covering = []
+    covering: list[Chart] = []
     for cell, root in pieces:
         if cell.ball is not None and cell.ball.dimension > 2:
             # The chart covers the whole ball.

@@ -11,8 +11,9 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
+from exactsig.errors import Undecided
 from exactsig.formulas import Formula, build, enclose, integer_exponent, nodes, variable
 from exactsig.numbers import FUNCTIONS, integer_power, working_bits
 
@@ -20,7 +21,8 @@ from exactsig.numbers import FUNCTIONS, integer_power, working_bits
 Balls = Any
 Span = tuple[arb, arb]
 
-_MAX_POINTS_AT_ONCE = 100_000
+MAX_GRID_POINTS = 20_000_000
+_MAX_POINTS_AT_ONCE = 20_000
 _ELEMENTWISE = {name: np.frompyfunc(getattr(arb, name), 1, 1) for name in (*FUNCTIONS, "sqrt", "rsqrt")}
 _INTEGER_POWER = np.frompyfunc(integer_power, 2, 1)
 
@@ -29,7 +31,8 @@ _INTEGER_POWER = np.frompyfunc(integer_power, 2, 1)
 def _legendre(count: int, bits: int) -> tuple[Balls, Balls]:
     upper = [arb.legendre_p_root(count, k, weight=True) for k in range((count + 1) // 2)]
     pairs = upper + [(-node, weight) for node, weight in upper[: count // 2][::-1]]
-    return tuple(np.array(column, dtype=object) for column in zip(*pairs, strict=True))
+    table = np.array(pairs, dtype=object)
+    return table[:, 0], table[:, 1]
 
 
 def gauss_rule(count: int, span: Span, axis: int, dimension: int) -> tuple[Balls, Balls]:
@@ -77,8 +80,9 @@ def _power(node: Formula, base: Balls, exponent: Balls) -> Balls:
         return arb(1) / base
     if whole is not None:
         return _INTEGER_POWER(base, whole)
-    if rational is not None and abs(rational) == fmpq(1, 2):
-        return _ELEMENTWISE["sqrt" if rational > 0 else "rsqrt"](base)
+    if rational is not None and rational.q == 2:
+        root = _ELEMENTWISE["sqrt" if rational > 0 else "rsqrt"](base)
+        return root if abs(rational.p) == 1 else root ** arb(abs(rational.p))
     return base**exponent
 
 
@@ -111,6 +115,8 @@ class GridSum:
 
     def _contract(self, axes: list[int], factors: list[Formula]) -> arb:
         points = prod(self.weights[axis].size for axis in axes)
+        if points > MAX_GRID_POINTS:
+            raise Undecided(f"this many digits would take a rule with {points:,} nodes; ask for fewer")
         if points > _MAX_POINTS_AT_ONCE:
             return self._in_halves(axes, factors)
         self.work += points

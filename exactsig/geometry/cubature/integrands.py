@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from math import lcm
+from typing import Any
 
 from flint import acb, arb, fmpq
 
@@ -24,7 +25,15 @@ from exactsig.formulas import (
     variable,
 )
 from exactsig.geometry.cubature.grids import Span
-from exactsig.geometry.cubature.orders import FaceOrders, Mode, Split, is_critical, unit_range
+from exactsig.geometry.cubature.orders import (
+    FaceOrders,
+    Mode,
+    Split,
+    critical_arguments,
+    is_critical,
+    unit_range,
+)
+from exactsig.geometry.signs import slope
 from exactsig.numbers import ball_sign
 
 _MAX_EXACT_STRETCH = 6
@@ -44,17 +53,17 @@ class Integrand:
     ) -> None:
         self._root, self.axes, self._vanishing = root, axes, vanishing
         splitter = FaceOrders(axes, Mode.VALUE, vanishing)
-        self._is_singular = splitter.is_singular(root)
+        self.is_singular = splitter.is_singular(root)
         self.stretches = [1] * len(axes)
         self.value = root
-        if self._is_singular:
+        if self.is_singular:
             orders, rest = splitter.split(root)
             if stretch:
                 self.stretches = [_stretch(name, k, rest) for name, k in zip(axes, orders, strict=True)]
             self.value = self._joined(self._split(Mode.VALUE))
 
     def _split(self, mode: Mode) -> Split:
-        if not self._is_singular:
+        if not self.is_singular:
             return (fmpq(0),) * len(self.axes), self._root
         orders, rest = FaceOrders(self.axes, mode, self._vanishing).split(self._root)
         for name, power in zip(self.axes, self.stretches, strict=True):
@@ -82,9 +91,9 @@ class Integrand:
 
     def analytic_bound(self, box: Mapping[str, arb | acb]) -> arb:
         """A bound on the modulus, finite only if the integrand is analytic on the box."""
-        ball = enclose_analytic(self.value, box)  # type: ignore[arg-type]
-        if not ball.is_finite() and self._is_singular and self._envelope is not self.value:
-            ball = enclose_analytic(self._envelope, _completed(self._envelope, box))
+        ball = _analytic_range(self.value, box)
+        if not ball.is_finite() and self.is_singular and self._envelope is not self.value:
+            ball = _analytic_range(self._envelope, _completed(self._envelope, box))
         return ball.abs_upper() if ball.is_finite() else arb.nan()
 
     def size(self, box: Mapping[str, arb]) -> arb:
@@ -101,7 +110,7 @@ class Integrand:
         orders, rest = self._bounded
         powers = dict(zip(self.axes, orders, strict=True))
         total = enclose(rest, _completed(rest, box))
-        if not total.is_finite() and self._is_singular:
+        if not total.is_finite() and self.is_singular:
             total, powers = enclose(self.value, box), {}
         for name, (low, high) in spans.items():
             total *= _power_integral(low, high, powers.get(name, fmpq(0)))
@@ -115,6 +124,24 @@ class Integrand:
             if order <= -1 and ball_sign(enclose(rest, _completed(rest, point))):
                 return point
         return None
+
+
+def _analytic_range(root: Formula, box: Mapping[str, Any]) -> acb:
+    """The range on a complex box. Radicands and denominators that need it get the mean value form."""
+    ball = enclose_analytic(root, box)
+    if ball.is_finite() or root.is_total:
+        return ball
+    if "outer" not in root.cache:
+        inner = [g for g in critical_arguments(root) if g.is_total and g.op == "add"]
+        names = {g: variable(f"inner{i}") for i, g in enumerate(inner)}
+        root.cache["outer"] = replace(root, names), names
+    outer, names = root.cache["outer"]
+    center, ranges = {name: part.mid() for name, part in box.items()}, {}
+    for g, stand_in in names.items():
+        terms = (enclose_analytic(slope(g, x), box) * (box[x] - center[x]) for x in sorted(g.variables))
+        forms = enclose_analytic(g, box), sum(terms, enclose_analytic(g, center))
+        ranges[stand_in.payload] = min(forms, key=lambda form: form.rad())
+    return enclose_analytic(outer, {**box, **ranges}) if names else ball
 
 
 def _completed(root: Formula, box: Mapping[str, arb | acb]) -> dict[str, arb]:

@@ -112,8 +112,8 @@ class FaceOrders:
         if node.op == "log":
             return self._logarithm(*self.split(node.args[0]))
         if node.op == "pow" and self.mode is Mode.BOUNDED and self._is_nonnegative(node.args[1]):
-            base, exponent = map(self._joined, node.args)
-            return self.none, self._new_variable() * maximum(base, ONE) ** exponent
+            base, power = map(self._joined, node.args)
+            return self.none, self._new_variable() * maximum(base, ONE) ** power
         return self.none, build(node.op, [self._joined(arg) for arg in node.args], node.payload)
 
     def _is_nonnegative(self, exponent: Formula) -> bool:

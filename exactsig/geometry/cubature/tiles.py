@@ -8,17 +8,21 @@ from typing import Protocol
 
 from flint import acb, arb, fmpq
 
-from exactsig.formulas import enclose
+from exactsig.formulas import enclose, substitute, variable
 from exactsig.geometry.cubature.grids import Balls, GridSum, Span, gauss_rule
 from exactsig.geometry.cubature.integrands import Integrand, check_real
-from exactsig.numbers import magnitude_bits, working_bits
+from exactsig.geometry.expansions import condensed
+from exactsig.numbers import magnitude_bits, rational_ends, working_bits
 
 Box = tuple[Span, ...]
 
 # Bernstein ellipses, by the sum of their half-axes; the search starts at the third.
 _ELLIPSES = (2.5, 4.0, 7.0, 12.0, 24.0, 64.0, 256.0, 4096.0, 2.0**20)
 _FIRST_ELLIPSE = 2
+# Rectangles (from, to, height) that cover a quarter of the unit disc.
+_ELLIPSE_COVER = ((0, 0.3, 1), (0.3, 0.6, 0.96), (0.6, 0.85, 0.81), (0.85, 1, 0.53))
 _MAX_EXACT_DEGREE = 400
+_MAX_CONDENSED_DEGREE = 9
 # With so few nodes in a tile, trying another ellipse costs more than it can save.
 _FEW_NODES = 200
 # The cost of bounding a tile, in evaluations at one node.
@@ -110,26 +114,38 @@ class SmoothPatch:
         return True
 
     def refine(self, box: Box, tolerance: arb) -> Outcome | None:
+        patch, local = (
+            self._recentered(box) if len(box) > 2 and not self.integrand.is_singular else (self, box)
+        )
+        found = patch._gauss(local, tolerance)
+        return found if isinstance(found, Outcome) else halved(self, box, found)
+
+    def _recentered(self, box: Box) -> tuple["SmoothPatch", Box]:
+        """The tile on [-1, 1]**n with its polynomials expanded there, for tighter bounds and cheaper nodes."""
+        ends = [(rational_ends(low)[0], rational_ends(high)[0]) for low, high in box]
+        moves = {
+            x: variable(x) * ((b - a) / 2) + (a + b) / 2 for x, (a, b) in zip(self.names, ends, strict=True)
+        }
+        root = condensed(substitute(self.integrand.value, moves), self.names[::-1], _MAX_CONDENSED_DEGREE)
+        integrand = Integrand(root * prod((b - a) / 2 for a, b in ends), ())
+        return SmoothPatch(integrand, self.names), ((arb(-1), arb(1)),) * len(box)
+
+    def _gauss(self, box: Box, tolerance: arb) -> Outcome | Sequence[int]:
+        """The integral, or the axes to halve."""
         balls, size, axes = self._balls(box), volume(box), range(len(box))
         plans = [self._plan(balls, box, axis, tolerance / size) for axis in axes]
-        failed = [axis for axis in axes if plans[axis] is None]
-        if failed:
+        if failed := [axis for axis in axes if plans[axis] is None]:
             # An axis that fails even with the others at a point is to blame; otherwise their width is.
-            thin = inner_point(self.names, box)
-            blamed = [
-                axis
-                for axis in failed
-                if self._plan({**thin, self.names[axis]: hull(box[axis])}, box, axis, tolerance / size)
-                is None
-            ]
-            return halved(self, box, blamed or [axis for axis in axes if self.degree(axis) != 0])
+            thin = [{**inner_point(self.names, box), name: ball} for name, ball in balls.items()]
+            blamed = [axis for axis in failed if self._plan(thin[axis], box, axis, tolerance / size) is None]
+            return blamed or [axis for axis in axes if axis in failed or self.degree(axis) != 0]
         counts, errors = zip(*(plan for plan in plans if plan is not None), strict=True)
         rules = [gauss_rule(count, box[axis], axis, len(box)) for axis, count in enumerate(counts)]
         point = {name: points for name, (points, _) in zip(self.names, rules, strict=True)}
         grid = GridSum(self.extended(point, box), [weights for _, weights in rules])
         value = grid.total(self.integrand.value)
         if not value.is_finite():
-            return halved(self, box, axes)
+            return axes
         # The weights are positive, so the errors of the axes add up.
         return Outcome(value + arb(0, (sum(errors) * size).upper()), work=TILE_WORK + grid.work)
 
@@ -160,6 +176,8 @@ class SmoothPatch:
         bound = self.integrand.analytic_bound(
             self.extended({**balls, name: acb(center + width, height)}, box)
         )
+        if not bound.is_finite() and len(box) > 2:
+            bound = self._bound_in_parts(box, axis, width.rad(), height.rad())
         if not bound.is_finite():
             return None
         # Trefethen, "Is Gauss quadrature better than Clenshaw-Curtis?", Theorem 4.5, halved for the mean:
@@ -170,3 +188,24 @@ class SmoothPatch:
         # Fewer distinct rules to compute.
         count += -count % (1 << max(0, count.bit_length() - 5))
         return count, factor / rho ** (2 * count - 2)
+
+    def _bound_in_parts(self, box: Box, axis: int, width: arb, height: arb) -> arb:
+        """A sharper bound, worth its cost in three dimensions. By reflection, the upper half-ellipse will do."""
+        choices: list[list[arb | acb]] = [
+            [hull((a, middle((a, b)))), hull((middle((a, b)), b))] for a, b in box
+        ]
+        center = sum(box[axis]) / 2
+        choices[axis] = [
+            acb(
+                hull((center + width * near * side, center + width * far * side)),
+                hull((arb(0), height * top)),
+            )
+            for near, far, top in _ELLIPSE_COVER
+            for side in (1, -1)
+        ]
+        bound = arb(0)
+        for part in product(*choices):
+            bound = bound.max(self.integrand.analytic_bound(dict(zip(self.names, part, strict=True))))
+            if not bound.is_finite():
+                break
+        return bound

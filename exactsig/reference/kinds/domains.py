@@ -7,6 +7,6 @@ MEASURE_FIELDS = ("domain", "density")
 
 
 def read_measure(problem: Fields) -> Measure:
-    domain, density = problem.raw("domain"), problem.raw("density", 1)
-    with problem.naming("domain"):
-        return measure(domain, density)
+    uniform = problem.read("domain", measure)
+    # The density of a disc may use r, so it needs the domain as it was written.
+    return problem.read("density", lambda density: measure(problem.raw("domain"), density), uniform)
