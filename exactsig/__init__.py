@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from exactsig.relu.landscape import add_neuron, best_output_layer, hypotheses, is_critical, remove_jumps
     from exactsig.relu.losses import loss
     from exactsig.relu.minimum import local_minimum, minimum
+    from exactsig.relu.responses import (
+        Configuration,
+        EffectiveTuple,
+        GeneralizedResponse,
+        from_vector,
+        to_vector,
+    )
     from exactsig.relu.risk import NoGradient, cells, normal_equations, risk, risk_gradient
+    from exactsig.relu.symbolic import jump_limit, symbolic_risk
     from exactsig.sigmoidal import (
         Operator,
         approximate,
@@ -54,14 +62,19 @@ _HOMES = {
     "reference": "Evaluation check evaluate load_network verify write_table",
     "calculus.extrema": "infimum sup_norm supremum",
     "relu.landscape": "add_neuron best_output_layer hypotheses is_critical remove_jumps",
+    "relu.responses": "Configuration EffectiveTuple GeneralizedResponse from_vector to_vector",
+    "relu.symbolic": "jump_limit symbolic_risk",
 }
 __all__ = [
     "BSpline",
+    "Configuration",
+    "EffectiveTuple",
     "Evaluation",
     "ExactsigError",
     "Fejer",
     "Formula",
     "Function",
+    "GeneralizedResponse",
     "Gompertz",
     "Grade",
     "InputError",
@@ -87,10 +100,12 @@ __all__ = [
     "custom_kernel",
     "evaluate",
     "formula",
+    "from_vector",
     "hypotheses",
     "infimum",
     "integrate",
     "is_critical",
+    "jump_limit",
     "kernel",
     "load_network",
     "local_minimum",
@@ -109,6 +124,8 @@ __all__ = [
     "sigmoidal_series",
     "sup_norm",
     "supremum",
+    "symbolic_risk",
+    "to_vector",
     "verify",
     "write_table",
 ]

@@ -15,9 +15,21 @@ from exactsig.reference.problem import Problem
 from exactsig.relu import Network, Response
 from exactsig.relu.losses import loss
 from exactsig.relu.network import as_value, input_names
+from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import DEFAULT_WORK_LIMIT, Cell, cells, outputs_at, risk, risk_gradient
 
-FIELDS = ("network", "target", *MEASURE_FIELDS, "loss", "compute", "points", "estimate", "work_limit")
+FIELDS = (
+    "network",
+    "target",
+    *MEASURE_FIELDS,
+    "loss",
+    "compute",
+    "points",
+    "estimate",
+    "work_limit",
+    "symbol",
+    "range",
+)
 
 QUANTITIES = ("risk", "gradient", "values", "cells")
 _NETWORK_FIELDS = ("weights", "biases", "outputs", "skip", "offset")
@@ -27,6 +39,11 @@ def read_network(problem: Fields, key: str = "network", inputs: int = 1) -> Resp
     """`inputs` serves a network that has no neurons and no skip connection to tell their number."""
     if isinstance(problem.raw(key), Response):
         return problem.raw(key)  # type: ignore[no-any-return]
+    if isinstance(problem.raw(key), Mapping) and problem.raw(key).keys() & {"background", "terms"}:
+        table = problem.table(key, ("background", "terms"))
+        background, terms = table.raw("background"), table.raw("terms", ())
+        with problem.naming(key):
+            return GeneralizedResponse(background, terms)
     table = problem.table(key, _NETWORK_FIELDS)
     given = {
         name: table.raw(name) for name in _NETWORK_FIELDS if name in table or name in _NETWORK_FIELDS[:3]
@@ -46,6 +63,10 @@ def read_target(problem: Fields, inputs: int, default: Any = None) -> Response |
 
 
 def solve(problem: Problem) -> dict[str, Any]:
+    if "symbol" in problem or "range" in problem:
+        from exactsig.reference.kinds.symbolic import solve_symbolic
+
+        return solve_symbolic(problem)
     wanted = problem.choices("compute", QUANTITIES, ["risk"])
     measure = read_measure(problem) if wanted != ["values"] or "domain" in problem else None
     network = read_network(problem, inputs=measure.dimension if measure else 1)

@@ -116,7 +116,8 @@ class EffectiveTuple(NamedTuple):
                 neurons.append(effective_neuron(activation, gain, length(activation)))
             else:
                 neurons.append((tuple(Value(int(i == 0)) for i in range(network.inputs)), Value(0), Value(0)))
-                constants.append(gain * (activation[-1] + abs(activation[-1])) / 2)
+                bias = Value(activation[-1])
+                constants.append(gain * (bias + abs(bias)) / 2)
         normals, offsets, kinks = zip(*neurons, strict=True) if neurons else ((), (), ())
         return cls(normals, offsets, kinks, (*network.skip, Value.sum(constants)))
 

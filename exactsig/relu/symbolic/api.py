@@ -33,8 +33,9 @@ from exactsig.relu.symbolic.reading import Part, affine, read_domain, read_respo
 from exactsig.relu.symbolic.results import SymbolicRisk, as_formula, assembled, collected, totals
 from exactsig.relu.symbolic.spans import Record, Span
 
-MAX_KINKS = {1: 500, 2: 40}
-"""In the response and the target together, by dimension."""
+# In the response and the target together, by dimension.
+MAX_KINKS = {1: 400, 2: 60}
+MAX_MOVING_KINKS = {1: 60, 2: 20}
 
 _RESERVED = re.compile(r"x\d*|y|f|pi|E|oo|True|False")
 
@@ -55,18 +56,17 @@ class _Problem:
             raise InputError(f"symbol: expected an unused name, such as l or kappa, not {symbol!r:.40}")
         if domain is None:
             raise InputError("the domain is missing")
-        dimension, parts = read_domain(domain, density, symbol)
+        try:
+            dimension, parts = read_domain(domain, density, symbol)
+        except InputError as error:
+            raise type(error)(f"domain: {error}") from None
         y = read_response(response, dimension, symbol, "network")
-        f = read_response(target, dimension, symbol, "target")
-        if (kinks := sum(node.op == "select" for side in (y, f) for node in nodes(side))) > MAX_KINKS[
-            dimension
-        ]:
-            raise LimitError(
-                f"with a symbol, this dimension allows {MAX_KINKS[dimension]} kinks, not {kinks}"
-            )
-        return cls(
-            symbol, dimension, parts, substitute(losses.loss(loss, dimension).formula, {"y": y, "f": f})
-        )
+        chosen = losses.loss(loss, dimension).formula
+        if target is None and "f" in chosen.variables:
+            raise InputError("the target is missing")
+        f = read_response(0 if target is None else target, dimension, symbol, "target")
+        _check_size([y, f], dimension, symbol)
+        return cls(symbol, dimension, parts, substitute(chosen, {"y": y, "f": f}))
 
     def shares(self, whole: Span, fixed: fmpq | None = None) -> Iterator[tuple[Span, Summands]]:
         change = partial(substitute, values={} if fixed is None else {self.symbol: fixed})
@@ -155,6 +155,16 @@ def jump_limit(
         terms.append(evaluate(radical, {}) * top[bottom.degree() - 1])
     # With a unit normal, kappa is that many times larger.
     return Value.sum(terms) * length(response.canonical().terms[term].boundary)
+
+
+def _check_size(functions: list[Formula], dimension: int, symbol: str) -> None:
+    switches = [node.args[0] for function in functions for node in nodes(function) if node.op == "select"]
+    moving = sum(symbol in switch.variables for switch in switches)
+    if len(switches) > MAX_KINKS[dimension] or moving > MAX_MOVING_KINKS[dimension]:
+        raise LimitError(
+            f"with a symbol, this dimension allows {MAX_KINKS[dimension]} kinks, of which "
+            f"{MAX_MOVING_KINKS[dimension]} may move with it; here there are {len(switches)} and {moving}"
+        )
 
 
 def _range(over: Sequence[NumberLike]) -> Span:

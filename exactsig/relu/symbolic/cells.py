@@ -74,6 +74,8 @@ class Segment(NamedTuple):
         stay away from 0, so their order at one sample is their order throughout the span.
         """
         sign, factors = span.factored(switch.top * switch.bottom)
+        if len(factors) == 1 and (side := self._side(factors[0], span)):
+            return [(self, sign * side)]
         for k, factor in enumerate(factors):
             span.sign(coefficients(factor, 0)[-1])
             if factor.degrees()[0] > 1:
@@ -89,6 +91,15 @@ class Segment(NamedTuple):
             x = between(a, b)
             parts.append((Segment(left, right), sign * prod(sign_of(factor(x, x, t)) for factor in factors)))
         return parts
+
+    def _side(self, factor: fmpq_mpoly, span: Span) -> int:
+        """The commonest case: the sign of a linear factor that misses the segment. Otherwise 0."""
+        equations = [end.equation for end in self if end and end.equation.degrees()[0] == 1]
+        if len(equations) < 2 or factor.degrees()[0] > 1:
+            return 0
+        slope, leads = factor.derivative(0), (equation.derivative(0) for equation in equations)
+        left, right = (span.sign(a * (a * factor - slope * g)) for a, g in zip(leads, equations, strict=True))
+        return 0 if left == -right else left or right
 
     def integral(self, integrand: Ratio, span: Span) -> Summands:
         summands, primitive = [], integrand.primitive(0)

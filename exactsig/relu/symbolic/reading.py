@@ -26,9 +26,10 @@ from exactsig.geometry import (
     Polytope,
     Region,
     coordinates,
+    highest_coordinate,
     measure,
+    read_walls,
 )
-from exactsig.geometry.inequalities import highest_coordinate, read_walls
 from exactsig.relu.columns import is_list
 from exactsig.relu.network import Network, Response
 from exactsig.relu.responses import GeneralizedResponse
@@ -77,7 +78,7 @@ def mentions(source: Any, symbol: str) -> bool:
 
 def read_domain(domain: Any, density: Any, symbol: str) -> tuple[int, list[Part]]:
     """The dimension and the parts. Wherever the density is negative, the integrand becomes undefined."""
-    if mentions(domain, symbol):
+    if mentions(domain, symbol) and not isinstance(domain, str):
         table = dict(domain) if isinstance(domain, Mapping) else {"box": domain}
         densities = [density, table.pop("density", 1)]
         dimension, parts = _moving(table, symbol)
@@ -120,7 +121,8 @@ def total(terms: Sequence[Formula]) -> Formula:
 
 def _network(table: dict[str, Any], dimension: int) -> Formula:
     _check_keys(table, ("weights", "biases", "outputs"), ("skip", "offset"))
-    table = {"skip": [ZERO] * dimension, "offset": ZERO} | table
+    table.setdefault("skip", [ZERO] * dimension)
+    table.setdefault("offset", ZERO)
     _check_inputs(Network(**{key: _zeros(entry) for key, entry in table.items()}), dimension)
     neurons = zip(table["weights"], table["biases"], table["outputs"], strict=True)
     terms = [gain * maximum(affine([*_row(weights), bias]), 0) for weights, bias, gain in neurons]
@@ -180,6 +182,8 @@ def _moving(table: dict[str, Any], symbol: str) -> tuple[int, list[Part]]:
         return dimension, [Part(_nonnegative(weight, "a weight"), atom=point) for point, weight in atoms]
     if len(rows) > MAX_VERTICES:
         raise LimitError(f"a domain with a symbol may have at most {MAX_VERTICES} vertices")
+    if kind == "polygon" and dimension != 2:
+        raise InputError("each vertex of a polygon has two coordinates")
     if dimension == 1:
         return 1, [Part(ONE, _box([[reduce(end, (row[0] for row in rows)) for end in (minimum, maximum)]]))]
     return dimension, [Part(ONE, corners=(kind, rows))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import TypeAlias, TypeVar
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
@@ -94,13 +94,14 @@ def is_between(low: End, point: Scalar, high: End) -> bool:
 
 def between(low: End, high: End) -> fmpq:
     """A rational strictly between the ends."""
-    for digits in count(5, 20):
+    digits = 5
+    while True:
         above, below = _bounds(low, digits), _bounds(high, digits)
         if above is None or below is None:
             return above[1] + 1 if above else below[0] - 1 if below else fmpq()
         if above[1] < below[0]:
-            break
-    return (above[1] + below[0]) / 2
+            return (above[1] + below[0]) / 2
+        digits *= 2
 
 
 def _bounds(end: End, digits: int) -> tuple[fmpq, fmpq] | None:
