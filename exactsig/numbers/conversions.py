@@ -33,8 +33,8 @@ class Convertible(Node):
         """The nearest decimal, and the bounds."""
 
         def rounded(number: arb | fmpq) -> tuple[str, str, str] | None:
-            nearest, lower, upper = rounding.rounded_texts(rounding.bracket(number, digits), digits)
-            return None if nearest is None else (nearest, lower, upper)
+            texts = rounding.rounded_texts(rounding.bracket(number, digits), digits)
+            return texts if texts[0] else None
 
         if found := settle(self, bits_for(digits), rounded) or rounded(self._best()):
             return found
@@ -54,14 +54,20 @@ class Convertible(Node):
     def bounds(self, digits: int = 30) -> tuple[fmpq, fmpq]:
         """Rational lower and upper bounds that agree to `digits` digits, where the precision cap allows."""
         best = self.refine(digits)._best()
-        return (best, best) if isinstance(best, fmpq) else rational_ends(best)
+        if isinstance(best, fmpq):
+            return best, best
+        # Bounds as long as the cached ball would, when compared with this value, drive its precision ever higher.
+        with precision(bits_for(digits) + 16):
+            return rational_ends(best.lower())[0], rational_ends(best.upper())[1]
 
     def to_json(self, digits: int = 30) -> dict[str, str]:
         """The grade, the exact form if there is one, the decimal, and bounds rounded outward."""
         decimal, lower, upper = self._decimal(digits)
+        if (grade := str(self.grade)) != "exact":
+            return {"grade": grade, "decimal": decimal, "lower": lower, "upper": upper}
         return {
-            "grade": self.grade.value,
-            **({"exact": self._exact_text()} if self.grade is Grade.EXACT else {}),
+            "grade": grade,
+            "exact": self._exact_text(),
             "decimal": decimal,
             "lower": lower,
             "upper": upper,
@@ -130,7 +136,7 @@ class Convertible(Node):
         if self.grade is Grade.EXACT:
             return self._exact_text()
         decimal, lower, upper = self._decimal(15)
-        is_settled = rounding.rounded_texts(rounding.bracket(self.enclosure, 15), 15)[0] is not None
+        is_settled = rounding.rounded_texts(rounding.bracket(self.enclosure, 15), 15)[0] != ""
         return decimal if is_settled else f"[{lower}, {upper}]"
 
     def __repr__(self) -> str:

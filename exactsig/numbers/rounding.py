@@ -1,14 +1,12 @@
 """Correct rounding of rationals and balls, to decimal text and to binary floats."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from flint import arb, fmpq, fmpz
 
 from exactsig.errors import InputError
 from exactsig.numbers.balls import dyadic_ends, magnitude_bits, rational_ends
-
-Direction = Literal["nearest", "down", "up"]
 
 
 class Bracket(NamedTuple):
@@ -34,38 +32,36 @@ def bracket(number: fmpq | arb, digits: int) -> Bracket:
     return Bracket(sticky, sticky, -shift - 1)
 
 
-def _round_text(mantissa: str, exponent: int, digits: int, direction: Direction) -> str:
-    """mantissa * 10**exponent to `digits` significant digits, with ties to even."""
+def rounded_texts(ends: Bracket, digits: int) -> tuple[str, str, str]:
+    """The text to which all of the bracket rounds (empty if there is none), and its ends rounded outward."""
+    lower, upper = str(ends.lower), str(ends.upper)
+    nearest, down, up = _roundings(lower, ends.exponent, digits)
+    # Ends that share a further figure other than 0 or 5 round alike in every direction.
+    shared = digits + 1 + (lower[0] == "-")
+    if (
+        len(lower) == len(upper) >= shared
+        and lower[:shared] == upper[:shared]
+        and lower[shared - 1] not in "05"
+    ):
+        return nearest, down, up
+    other, _, up = _roundings(upper, ends.exponent, digits)
+    return nearest if nearest == other else "", down, up
+
+
+def _roundings(mantissa: str, exponent: int, digits: int) -> tuple[str, str, str]:
+    """mantissa * 10**exponent to `digits` significant digits: to nearest with ties to even, down, and up."""
     if mantissa == "0":
-        return "0"
+        return "0", "0", "0"
     sign, figures = ("-", mantissa[1:]) if mantissa[0] == "-" else ("", mantissa)
     kept, dropped = figures[:digits].ljust(digits, "0"), figures[digits:].rstrip("0")
     leading = exponent + len(figures) - 1
-    if direction == "nearest":
-        grows = dropped > "5" or (dropped == "5" and kept[-1] in "13579")
-    else:
-        grows = dropped != "" and (direction == "up") == (sign == "")
-    if grows:
+    inner = outer = sign + _place_point(kept, leading)
+    if dropped:
         stem = kept.rstrip("9")
-        kept = (stem[:-1] + str(int(stem[-1]) + 1) if stem else "1").ljust(digits, "0")
-        leading += not stem
-    return sign + _place_point(kept, leading)
-
-
-def rounded_texts(ends: Bracket, digits: int) -> tuple[str | None, str, str]:
-    """The text to which all of the bracket rounds, if there is one, and its ends rounded outward."""
-    lower, upper = str(ends.lower), str(ends.upper)
-    nearest = _round_text(lower, ends.exponent, digits, "nearest")
-    # Ends that share one more figure round alike, unless that figure is 5.
-    shared = digits + 1 + (lower[0] == "-")
-    is_plain = (
-        len(lower) == len(upper) > shared and lower[:shared] == upper[:shared] and lower[shared - 1] != "5"
-    )
-    return (
-        nearest if is_plain or nearest == _round_text(upper, ends.exponent, digits, "nearest") else None,
-        _round_text(lower, ends.exponent, digits, "down"),
-        _round_text(upper, ends.exponent, digits, "up"),
-    )
+        grown = stem[:-1] + chr(ord(stem[-1]) + 1) if stem else "1"
+        outer = sign + _place_point(grown.ljust(digits, "0"), leading + (not stem))
+    nearest = outer if dropped > "5" or (dropped == "5" and kept[-1] in "13579") else inner
+    return (nearest, outer, inner) if sign else (nearest, inner, outer)
 
 
 def _place_point(figures: str, leading: int) -> str:
@@ -84,7 +80,7 @@ def proved_text(ends: Bracket, digits: int) -> str:
     largest = max(abs(ends.lower), abs(ends.upper))
     shared = len(str(largest)) - len(str(ends.upper - ends.lower)) + 1
     for count in range(min(digits + 1, shared), 0, -1):
-        if (text := rounded_texts(ends, count)[0]) is not None:
+        if text := rounded_texts(ends, count)[0]:
             return text
     return f"0e{ends.exponent + len(str(2 * largest)):+d}"
 

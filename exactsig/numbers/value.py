@@ -197,7 +197,9 @@ class Value(Convertible):
     def _order(self, other: "Value") -> int:
         order = self.compare(other)
         if order is None:
-            raise Undecided(f"can't tell {self} from {other}; compare() returns None for this")
+            raise Undecided(
+                f"can't tell {self.digits(15)} from {other.digits(15)}; compare() returns None for this"
+            )
         return order
 
     __eq__ = _operator(lambda self, other: self._order(other) == 0)

@@ -203,3 +203,9 @@ def test_a_polynomial_in_one_root_is_compared_within_its_field():
     root = real_roots(modulus)[0]
     assert Value.sum(c * root**k for k, c in enumerate(modulus.coeffs())) == 0
     assert (root + 1) ** 7 * (root - 1) ** 7 == (root * root - 1) ** 7
+
+
+def test_bounds_are_no_longer_than_asked():
+    lower, upper = certified_e().refine(1000).bounds(10)
+    assert upper.height_bits() < 80
+    assert lower < certified_e() < upper < lower + fmpq(1, 10**10)
