@@ -155,7 +155,9 @@ def loss(source: LossLike, inputs: int = 1) -> Loss:
             raise InputError(f"{name} needs its parameter, as in {name}(1)")
         return _FAMILIES[name](number(argument))
     try:
-        own = formula(source, (*input_names(inputs), "y", "f"))
+        # A Python function is the paper's L(x, y).
+        is_function = callable(source) and not hasattr(source, "free_symbols")
+        own = formula(source, (*input_names(inputs), "y", *["f"] * (not is_function)))
     except InputError:
         close = get_close_matches(name[:40], [*_POWERS, *_FAMILIES], n=1)
         if not close and (argument or not name):

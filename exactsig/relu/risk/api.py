@@ -63,6 +63,8 @@ def risk_gradient(
     if not isinstance(network, Network):
         raise InputError("only a network has parameters to differentiate in")
     task, whole = posed(network, target, domain, density, loss, exact, estimate, work_limit)
+    if task.loss.profile and any(hinge.power < 1 for hinge in task.loss.profile.hinges):
+        raise Unsupported("the gradient of power(p) needs p >= 1")
     _refuse_vanishing_neurons(network, task, whole)
     task = replace(task, watched=network.neurons)
     moments = total_moments(task, whole)

@@ -17,6 +17,7 @@ from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline
 from exactsig.relu.risk.residual import Residual, rational_matrix
 from exactsig.relu.risk.task import Moments, Task
+from exactsig.relu.risk.work import check_atoms
 
 _ENTRIES_PER_PRODUCT = 100_000
 
@@ -60,6 +61,7 @@ def _heights(residual: Residual, rows: Sequence[Sequence[fmpq]]) -> Iterator[tup
 
 class Atoms:
     def __init__(self, task: Task, atoms: PointSet) -> None:
+        check_atoms(task, len(atoms.points))
         kept = [weight.rational != 0 for weight in atoms.weights]
         self.task, self.points = task, list(compress(atoms.points, kept))
         self.weights = list(compress(atoms.weights, kept))

@@ -106,20 +106,26 @@ def _shares(weights: Derivatives, cases: Cases, power: fmpq) -> tuple[Array, Arr
         powers[size + 1] = powers[size] * cases.heights
     totals = {size: np.add.reduceat(powers[size], cases.starts) for size in set(map(sum, weights.by_owner))}
     axes = list(map(_edge_factors, cases.ahead, cases.behind, map(max, zip(*weights.orders, strict=True))))
-    terms = []
+    numerators = None
     for order, entry in (weights.by_cone | weights.by_owner).items():
         size = sum(order)
         factors = [
             factor for (_, tops), k in zip(axes, order, strict=True) if (factor := tops[k]) is not None
         ]
-        entry = entry * (prod(rising[dimension + size :]) * (-unit) ** (dimension + size))
+        # On a box, most of the weights are constant along any one edge.
+        used = slice(None) if numerators is None else np.flatnonzero(entry.astype(bool).any(axis=1))
+        entry = entry[used] * (prod(rising[dimension + size :]) * (-unit) ** (dimension + size))
         if order in weights.by_owner:
-            terms.append(entry[:, cases.owners] * reduce(mul, factors, totals[size]))
+            term = entry[:, cases.owners] * reduce(mul, factors, totals[size])
         else:
-            total = np.add.reduceat(entry[:, cases.cones] * powers[size], cases.starts, axis=1)
-            terms.append(total * reduce(mul, factors) if factors else total)
+            term = np.add.reduceat(entry[:, cases.cones] * powers[size], cases.starts, axis=1)
+            term = term * reduce(mul, factors) if factors else term
+        if numerators is None:
+            numerators = term
+        else:
+            numerators[used] += term
     scales = (weights.denominators * prod(rising))[cases.owners]
-    return sum(terms[1:], terms[0]), reduce(mul, [bottom for bottom, _ in axes], scales)
+    return numerators, reduce(mul, [bottom for bottom, _ in axes], scales)
 
 
 def _edge_factors(ahead: Array, behind: Array | None, deepest: int) -> tuple[Array, list[Array | None]]:

@@ -28,7 +28,7 @@ class Cellwise:
         self.task, self.measure = task, measure
         bounds = measure.bounds() if measure.dimension > 1 else None
         self.box = bounds and Polytope.box([(low.bounds(5)[0], high.bounds(5)[1]) for low, high in bounds])
-        if self.box and measure.dimension <= 3:
+        if self.box:
             check_polytope(task, self.box, by_cells)
 
     def _over(self, measure: Measure, output: Formula, root: Formula) -> Value:

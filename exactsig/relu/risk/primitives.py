@@ -39,16 +39,13 @@ class Primitives:
         return at
 
     def _expand(self, index: int, panel: TaylorPanel) -> list[arb_poly]:
-        part = panel.integrals(None, panel.center, self._powers, self._origin)
-        moments, shift = (
-            list(map(add, self._before[index], part)),
-            arb_poly([panel.center - self._origin, -1]),
-        )
+        moments, shift = self._before[index], arb_poly([panel.left - self._origin, -1])
         # By the mean value theorem, the error integrates like a constant within its bounds.
         polynomial, found = panel.polynomial + arb(0, panel.error), []
         for k in range(len(moments)):
             value = sum(c * moment for c, moment in zip((shift**k).coeffs(), moments, strict=False))
-            polynomial = polynomial.integral() + value / factorial(k)
+            polynomial = polynomial.integral()
+            polynomial += value / factorial(k) - polynomial(panel.left - panel.center)
             found.append(polynomial)
         self._local[index] = found
         return found

@@ -103,6 +103,5 @@ def _degree_in_output(root: Formula) -> int | None:
 
 def check_inputs(response: Response, dimension: int, name: str = "the network") -> None:
     if response.inputs != dimension:
-        raise InputError(
-            f"{name} takes {response.inputs} input{'s' * (response.inputs > 1)}, but the domain has dimension {dimension}"
-        )
+        inputs = f"{response.inputs} inputs" if response.inputs > 1 else "1 input"
+        raise InputError(f"{name} takes {inputs}, but the domain has dimension {dimension}")

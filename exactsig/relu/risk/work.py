@@ -55,6 +55,11 @@ def check_polytope(
         check(task, total(sum(map(crosses, kinks)), sum(map(crosses, jumps))))
 
 
+def check_atoms(task: Task, count: int) -> None:
+    if task.residual.inputs > 1 or task.watched:
+        check(task, count * task.residual.size * (4 if task.watched else 1))
+
+
 def check_gaussian(task: Task) -> None:
     planes, dimension = task.residual.size, task.residual.inputs
     check(task, planes**2 * (50 + dimension // 4) + planes * dimension**2)

@@ -8,9 +8,10 @@ import pytest
 from exactsig.formulas import derivative, formula, select, substitute, variable
 from exactsig.geometry import integrate, measure
 from exactsig.numbers import Value
-from exactsig.relu import HalfSpaceSum, Network, Response, Term
+from exactsig.relu import Network
 from exactsig.relu.losses import loss
-from exactsig.relu.network import affine_formula, scalar
+from exactsig.relu.network import affine_formula
+from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import NoGradient, risk, risk_gradient
 
 DOMAINS = {
@@ -45,14 +46,6 @@ LOSSES = [
 ]
 
 
-class Jumping(Response):
-    def __init__(self, background, terms):
-        self.parts = HalfSpaceSum(background, terms)
-
-    def half_space_sum(self):
-        return self.parts
-
-
 def draw_problem(seed):
     """Entries from a tiny set make breaklines coincide, oppose, meet in a point, lie on faces or miss the domain."""
     draw = Random(seed)
@@ -72,12 +65,8 @@ def draw_problem(seed):
         )
 
     def jumping():
-        def affine():
-            return tuple(map(scalar, entries(inputs + 1)))
-
-        return Jumping(
-            affine(), (*network(1).half_space_sum().terms, Term(affine(), affine()), Term(affine(), affine()))
-        )
+        jumps = [(entries(inputs + 1), entries(inputs + 1)) for _ in range(2)]
+        return GeneralizedResponse(entries(inputs + 1), [*network(1).half_space_sum().terms, *jumps])
 
     names = {"a": "x", "b": "x"} if inputs == 1 else {"a": "x1", "b": f"x{inputs}"}
     chosen = draw.choice(LOSSES).format(**names)

@@ -12,6 +12,7 @@ from exactsig.numbers import PI, Value
 from exactsig.parallel import using
 from exactsig.relu import Network
 from exactsig.relu.losses import loss
+from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import (
     NoGradient,
     cells,
@@ -139,6 +140,7 @@ def test_long_sums_turn_to_balls_and_cutting_up_the_work_changes_nothing(name, m
     assert [value.digits(200) for value in quick] == [value.digits(200) for value in whole]
 
 
+@pytest.mark.slow
 def test_workers_give_identical_results(monkeypatch):
     monkeypatch.setattr(pairs, "_CONE_PAIRS_PER_JOB", 100)
     monkeypatch.setattr(polyhedral, "_CROSSINGS_IN_THE_PLANE", 20)
@@ -172,6 +174,18 @@ def test_a_network_against_itself_has_risk_exactly_zero():
 def test_where_there_is_no_gradient(network, target, domain, name, message):
     with pytest.raises(NoGradient, match=message):
         risk_gradient(network, target, domain, loss=name)
+
+
+def test_a_power_below_one_gets_no_gradient_formula():
+    with pytest.raises(Unsupported, match="p >= 1"):
+        risk_gradient(NETWORK, 0, SQUARE, loss="power(1/2)")
+
+
+def test_step_on_three_discs():
+    discs = {"union": [{"center": c, "radius": 1, "density": "1 - r"} for c in ([0, 1], [1, -1], [-1, -1])]}
+    step = GeneralizedResponse([0, 0, 0], [([0, 1, 0], [0, 0, 1])])
+    assert risk(step, "Heaviside(x2)", discs).rational == 0
+    assert risk(Network([[0, 1]], [0], [0]), step, discs).digits(20) == (PI / 3).digits(20)
 
 
 def test_a_loss_that_jumps_gets_no_gradient_formula():

@@ -8,8 +8,8 @@ from flint import acb, arb
 from exactsig.errors import Unsupported
 from exactsig.formulas import formula
 from exactsig.numbers import Value, precision
-from exactsig.relu import HalfSpaceSum, Network, Response, Term
-from exactsig.relu.network import scalar
+from exactsig.relu import Network
+from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import risk, risk_gradient
 from exactsig.relu.risk.orthants import Threshold, bell, upper_tail
 
@@ -67,22 +67,15 @@ def test_one_input_against_an_integral_on_a_long_interval():
     )
 
 
-class Steps(Response):
-    def half_space_sum(self):
-        terms = [
-            ((1, 0, -1), (1, 2, 1)),
-            ((1, 1, 0), (0, -1, 2)),
-            ((-2, 0, 1), (1, 0, 0)),
-            ((-1, 2, 0), (0, 0, 1)),
-        ]
-        return HalfSpaceSum(
-            tuple(map(scalar, (1, 0, 1))), tuple(Term(*(tuple(map(scalar, a)) for a in t)) for t in terms)
-        )
+STEPS = GeneralizedResponse(
+    (1, 0, 1),
+    [((1, 0, -1), (1, 2, 1)), ((1, 1, 0), (0, -1, 2)), ((-2, 0, 1), (1, 0, 0)), ((-1, 2, 0), (0, 0, 1))],
+)
 
 
 @pytest.mark.parametrize(
     "response",
-    [Steps(), Network([[1, 2], [-1, 1], [2, 4], ["sqrt(2)", 0]], [1, 0, -1, "1/2"], [1, -2, 1, 1])],
+    [STEPS, Network([[1, 2], [-1, 1], [2, 4], ["sqrt(2)", 0]], [1, 0, -1, "1/2"], [1, -2, 1, 1])],
 )
 def test_plane_against_floating_point_quadrature(response):
     import numpy as np
@@ -98,7 +91,7 @@ def test_plane_against_floating_point_quadrature(response):
     output = at(background) + sum(at(piece) * (at(boundary) > 0) for boundary, piece in terms)
     weights = np.exp(-(first**2 + second**2) / 2) / (2 * np.pi * 100**2)
     expected = ((output - points[..., 0] * points[..., 1]) ** 2 * weights).sum()
-    assert close(risk(response, "x1*x2", normal), expected, 2e-3 if isinstance(response, Steps) else 1e-5)
+    assert close(risk(response, "x1*x2", normal), expected, 2e-3 if response is STEPS else 1e-5)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -153,9 +153,12 @@ def test_breakpoints_closer_than_floats_can_tell():
 
 
 def test_a_callable_is_only_estimated():
-    value = risk(HAT, lambda x: x * x, (-2, 2))
-    assert value.grade == "estimated"
-    assert value.digits(15) == risk(HAT, "x**2", (-2, 2)).digits(15)
+    for value in (
+        risk(HAT, lambda x: x * x, (-2, 2)),
+        risk(HAT, 0, (-2, 2), loss=lambda x, y: (y - x * x) ** 2),
+    ):
+        assert value.grade == "estimated"
+        assert value.digits(15) == risk(HAT, "x**2", (-2, 2)).digits(15)
 
 
 def test_refusals():
