@@ -13,6 +13,7 @@ from exactsig.formulas import (
     Formula,
     FormulaLike,
     NumberLike,
+    add,
     evaluate,
     maximum,
     nodes,
@@ -29,7 +30,7 @@ from exactsig.relu.responses.generalized import length
 from exactsig.relu.symbolic.cells import Summands
 from exactsig.relu.symbolic.integration import integrals
 from exactsig.relu.symbolic.ratios import univariate
-from exactsig.relu.symbolic.reading import Part, affine, read_domain, read_response, total
+from exactsig.relu.symbolic.reading import Part, affine, read_domain, read_response
 from exactsig.relu.symbolic.results import SymbolicRisk, as_formula, assembled, collected, totals
 from exactsig.relu.symbolic.spans import Record, Span
 
@@ -112,9 +113,7 @@ def kappa_formula(
 ) -> Formula:
     """`response.kappa_family` as a formula in the inputs and `kappa`, for `symbolic_risk`."""
     kept, neurons = GeneralizedResponse.of(response).kappa_parts(variable("kappa"), term, unit_normals)
-    return total(
-        [kept.to_formula(), *(maximum(affine(activation), 0) * gain for activation, gain in neurons)]
-    )
+    return add([kept.to_formula(), *(maximum(affine(activation), 0) * gain for activation, gain in neurons)])
 
 
 def jump_limit(

@@ -11,6 +11,7 @@ from exactsig.formulas import (
     ONE,
     ZERO,
     Formula,
+    add,
     build,
     constant,
     formula,
@@ -107,16 +108,9 @@ def read_response(source: Any, dimension: int, symbol: str, field: str) -> Formu
 
 
 def affine(row: Sequence[Any]) -> Formula:
-    inputs = coordinates(len(row) - 1)
-    return total(
-        [*(variable(name) * entry for name, entry in zip(inputs, row, strict=False)), constant(row[-1])]
-    )
-
-
-def total(terms: Sequence[Formula]) -> Formula:
-    """As a balanced tree, whose partial sums the cells share."""
-    half = len(terms) // 2
-    return total(terms[:half]) + total(terms[half:]) if half else terms[0]
+    """Its entries may be formulas in the symbol."""
+    factors = [*map(variable, coordinates(len(row) - 1)), ONE]
+    return add(factor * entry for factor, entry in zip(factors, row, strict=True))
 
 
 def _network(table: dict[str, Any], dimension: int) -> Formula:
@@ -126,14 +120,14 @@ def _network(table: dict[str, Any], dimension: int) -> Formula:
     _check_inputs(Network(**{key: _zeros(entry) for key, entry in table.items()}), dimension)
     neurons = zip(table["weights"], table["biases"], table["outputs"], strict=True)
     terms = [gain * maximum(affine([*_row(weights), bias]), 0) for weights, bias, gain in neurons]
-    return total([affine([*_row(table["skip"]), table["offset"]]), *terms])
+    return add([affine([*_row(table["skip"]), table["offset"]]), *terms])
 
 
 def _generalized(table: dict[str, Any], dimension: int) -> Formula:
     _check_keys(table, ("background",), ("terms",))
     _check_inputs(GeneralizedResponse(**{key: _zeros(entry) for key, entry in table.items()}), dimension)
     terms = [select(affine(boundary), 0, 0, affine(piece)) for boundary, piece in table.get("terms", ())]
-    return total([affine(table["background"]), *terms])
+    return add([affine(table["background"]), *terms])
 
 
 def _fixed(fixed: Measure) -> list[Part]:
