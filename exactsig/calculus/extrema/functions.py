@@ -20,10 +20,11 @@ from exactsig.calculus.pieces import Piece
 from exactsig.calculus.points import gap, hull, is_regular, shown
 from exactsig.errors import InputError, Unsupported
 from exactsig.formulas import Formula, FormulaLike, NumberLike, nodes, taylor
-from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.numbers import Grade, Value, magnitude_bits, working_bits
 
 # Within this many halvings of a singular point, a window gets tubes of full accuracy.
-_ACCURATE_HALVINGS = 20
+_ACCURATE_HALVINGS = 16
+_RESOLUTION_BITS = 12
 
 
 class FunctionCurve(Curve):
@@ -72,17 +73,12 @@ class FunctionCurve(Curve):
                 if not (tube.right < low or tube.left > high):
                     yield tube._replace(left=tube.left.max(low), right=tube.right.min(high))
             return
-        inner, depth = [], 0
+        inner = []
         for piece in self.pieces(lower, upper):
             cusps = self._cusps_of(piece)
             for cusp in (cusp for cusp in cusps if not cusp.is_removable):
-                start, stop = gap(piece.left, piece.right)
-                closeness = closeness_within(stop - start) + (
-                    working_bits() if in_mean else _ACCURATE_HALVINGS
-                )
+                closeness = self._closeness(piece, cusp, in_mean)
                 yield from [cusp.core(closeness)] if in_mean else cusp.shells(closeness)
-                # The rest is modelled in x, which has to be told apart from the point.
-                depth = max(depth, 0 if cusp.point.rational == 0 else closeness)
                 cut = cusp.point + fmpq(cusp.side, 2**closeness)
                 piece = replace(piece, left=cut) if cusp.side > 0 else replace(piece, right=cut)
             if not any(cusp.is_removable for cusp in cusps):
@@ -90,9 +86,17 @@ class FunctionCurve(Curve):
                 piece = replace(piece, is_smooth=piece.is_smooth and piece.formula.is_total)
             inner.append(piece)
         if inner:
-            with precision(working_bits() + depth):
-                tubes = [_tube(panel) for panel in Model(inner).panels]
-            yield from tubes
+            yield from map(_tube, Model(inner).panels)
+
+    def _closeness(self, piece: Piece, cusp: Cusp, in_mean: bool) -> int:
+        """Accurate tubes begin at the distance 2**-closeness from the singular point."""
+        start, stop = gap(piece.left, piece.right)
+        least = closeness_within((stop - start) / 4)
+        if not in_mean:
+            return least + _ACCURATE_HALVINGS
+        # As near as the working precision can tell x from the point.
+        size = abs(cusp.point.ball()) + (self.stop - self.start).ball()
+        return max(least, working_bits() - _RESOLUTION_BITS - magnitude_bits(size))
 
     def _cusps_of(self, piece: Piece) -> list[Cusp]:
         return [

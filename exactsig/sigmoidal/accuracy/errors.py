@@ -20,13 +20,14 @@ from exactsig.calculus.extrema import (
     maximize,
 )
 from exactsig.errors import LimitError
-from exactsig.numbers import Grade, Value
+from exactsig.numbers import Grade, Value, precision
 from exactsig.sigmoidal.accuracy.blocks import block_bound
 from exactsig.sigmoidal.operator import Operator
 from exactsig.sigmoidal.terms.runs import hull
 
 # The largest w (b - a) for which every unit interval is visited.
 MAX_CELLS = 10**7
+_SLOPE_BITS = 32
 
 
 def sup_error(operator: Operator, exact: bool = False) -> Extremum:
@@ -119,7 +120,8 @@ class ErrorCurve(Curve):
             for patch in patches[
                 bisect_left(ends, tube.left.lower()) : bisect_right(starts, tube.right.upper())
             ]:
-                yield _difference(patch, own)
+                if not (difference := _difference(patch, own)).left > difference.right:
+                    yield difference
 
     def exact_pieces(self, lower: fmpq, upper: fmpq) -> list[ExactPiece] | None:
         own = self.target.exact_pieces(lower, upper)
@@ -138,7 +140,9 @@ class ErrorCurve(Curve):
         if (upper - lower) * self._w > 1:
             return None
         slopes = self.operator.derivative(Value.between(*self._clipped(lower, upper)))
-        return self.target.corner(lower, upper, slopes.ball())
+        with precision(_SLOPE_BITS + self.guard_bits):
+            tilt = slopes.ball()
+        return self.target.corner(lower, upper, tilt)
 
 
 def _difference(first: Recentred, second: Recentred) -> Tube:

@@ -129,7 +129,7 @@ class _Search:
 
     def probed_excess(self, steps: int, count: int | None) -> fmpq:
         w = steps * self.unit
-        moved = (Value(((w * x).floor() + phase) / w) for x, phase in self.ripples)
+        moved = (Value(((w * x).floor() + j + phase) / w) for x, phase in self.ripples for j in (-1, 0, 1))
         points = self.probes + [x for x in moved if self.function.left < x < self.function.right]
         pairs = zip(points, self.network(steps, count).values(points), strict=True)
         errors = [value - self.function(x) for x, value in pairs]

@@ -3,8 +3,12 @@
 Here d = X - Y + θ, where X and Y have the density φ, and 0 <= θ < 1 rounds up to an integer.
 """
 
+from contextlib import suppress
+from functools import cached_property
+
 from flint import arb
 
+from exactsig.errors import Unsupported
 from exactsig.numbers import precision
 from exactsig.sigmoidal.kernels import Kernel
 from exactsig.sigmoidal.line import Line
@@ -20,17 +24,23 @@ class Size:
     """The size of f(x + d/w), for x in the operator's interval."""
 
     def __init__(self, operator: Operator) -> None:
-        with precision(64):
-            self._height = operator.height()
-            self._mean_square = None if self._height.is_finite() else _mean_square(operator)
+        self._operator = operator
+
+    @cached_property
+    def _bounds(self) -> tuple[arb, arb]:
+        """Bounds on |f| and, if that is infinite, on the mean of f**2."""
+        with precision(64), suppress(Unsupported):
+            height = self._operator.height()
+            return height, height if height.is_finite() else _mean_square(self._operator)
+        return arb.pos_inf(), arb.pos_inf()
 
     def share(self, chance: arb) -> arb:
         """A bound on the part of the mean of |f| that comes from an event of at most that chance."""
         if chance.is_zero():
             return chance
-        if self._mean_square is None:
-            return self._height * chance
-        return (self._mean_square * chance).abs_upper().sqrt()  # Cauchy and Schwarz
+        height, mean_square = self._bounds
+        # The second bound is Cauchy and Schwarz's.
+        return height * chance if height.is_finite() else (mean_square * chance).abs_upper().sqrt()
 
 
 def _mean_square(operator: Operator) -> arb:

@@ -12,7 +12,7 @@ from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import number
-from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.numbers import Grade, Value, precision, rational_ends, working_bits
 from exactsig.sigmoidal.kernels import conditions
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 
@@ -266,7 +266,8 @@ def frozen(value: Value) -> Value:
 
 def integer_hull(t: arb) -> tuple[int, int]:
     """Integers below and above a finite ball."""
-    return int(t.lower().fmpq().floor()), int(t.upper().fmpq().ceil())
+    lower, upper = rational_ends(t)
+    return int(lower.floor()), int(upper.ceil())
 
 
 def whole(field: str, value: int, least: int, most: int) -> int:
