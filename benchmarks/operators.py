@@ -69,7 +69,8 @@ def cases() -> Iterator[Case]:
         yield _averages(kernel, "1/(1 + 25*x**2)")
         yield _averages(kernel, "exp(-abs(x - 1/3))")
     for f in ("exp(x)*sin(5*x)", "abs(x - 1/3)*exp(x)"):
-        yield _fejer_coefficients(f)
+        yield _fejer_coefficients(f, 200)
+        yield _fejer_coefficients(f, 2000)
         yield _scaling_coefficients(f)
     yield _network_values()
     yield _fejer_value()
@@ -135,8 +136,8 @@ def _averages(kernel: str, f: str, in_mpmath: Callable[[Any], Any] | None = None
     )
 
 
-def _fejer_coefficients(f: str) -> Case:
-    w, ks = 200, range(-200, 201)
+def _fejer_coefficients(f: str, w: int) -> Case:
+    ks = range(-w, w + 1)
 
     def by_hand(some: range) -> dict[int, arb]:
         found = loops.ball_integrals(lambda t: (t / 2).sinc() ** 2, _SLOPES[f], w, some, None, DIGITS)
@@ -146,7 +147,7 @@ def _fejer_coefficients(f: str) -> Case:
     return Case(
         f"{len(ks)} coefficients to {DIGITS} digits, Fejér, {f}, w = {w}",
         _solved("coefficients", operator="G", kernel="fejer", f=f, interval=[0, 1], w=w, N=ks[-1]),
-        [_sampled("acb.integral each", by_hand, ks, 20, 20)],
+        [_sampled("acb.integral each", by_hand, ks, 10, 20)],
         _close,
     )
 

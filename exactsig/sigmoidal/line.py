@@ -96,7 +96,9 @@ class Line:
             if rate > 0 or (rate == 0 and power > 0):
                 return arb.pos_inf()
             # y**power exp(rate y) peaks at y = -power/rate.
-            middle = middle.max(scale * arb(max(-power / rate, 1)) ** arb(power) if power > 0 else scale)
+            middle = middle.max(
+                scale * arb(max(-power / rate, fmpq(1))) ** arb(power) if power > 0 else scale
+            )
         return middle.upper()
 
     def envelope(self, lower: fmpq, upper: fmpq, slack: fmpq) -> tuple[arb, fmpq]:
@@ -108,6 +110,6 @@ class Line:
             # y**p <= Y**p exp(p (y - edge)/Y) for any Y >= edge.
             edge, power = max(end, fmpq(start)), max(power, fmpq(0))
             size = size.max(
-                scale * arb(max(edge, power / slack)) ** arb(power) * arb(max(rate, 0) * edge).exp()
+                scale * arb(max(edge, power / slack)) ** arb(power) * arb(max(rate, fmpq(0)) * edge).exp()
             )
         return size.upper(), self.rate + slack

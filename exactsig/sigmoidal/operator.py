@@ -11,7 +11,7 @@ from flint import arb, fmpq, fmpq_poly
 from exactsig.calculus import Function
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, NumberLike, number
-from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.numbers import Grade, Value, enclose_all, magnitude_bits, precision, working_bits
 from exactsig.sigmoidal import patches, zeros
 from exactsig.sigmoidal.coefficients import Coefficients
 from exactsig.sigmoidal.kernels import Kernel, PiecewiseKernel
@@ -110,15 +110,15 @@ class Operator:
 
         def enclose(positions: list[int]) -> list[arb]:
             chosen = [ts[i] for i in positions]
-            farthest = max(abs(hull(t)[0]) for t in chosen).ceil().bit_length()
-            with precision(working_bits() + GUARD_BITS + farthest):
+            with precision(working_bits() + GUARD_BITS + max(0, *(magnitude_bits(t.ball()) for t in chosen))):
+                enclose_all([t for t in chosen if t.rational is None])
                 balls = self.series.sum.enclose(chosen, derivative)
                 return [ball * self.w.ball() for ball in balls] if derivative else balls
 
         def is_zero(position: int) -> bool:
             return zeros.value_vanishes(self, ts[position], derivative)
 
-        exact = self.series.sum.exact(ts, derivative)
+        exact = [None] * len(ts) if self.w.rational is None else self.series.sum.exact(ts, derivative)
         computed = self._lazily(enclose, range(len(ts)), is_zero) if any(v is None for v in exact) else exact
         results: list[Value] = []
         for t, known, other in zip(ts, exact, computed, strict=True):

@@ -33,8 +33,15 @@ def absolutely_continuous_slope(function: Function) -> Function:
 
 def _may_jump(formula: Formula) -> bool:
     return any(
-        node.op == "floor" or (node.op == "select" and not select_name(node)) for node in nodes(formula)
+        node.op == "floor" or (node.op == "select" and not _is_joined(node)) for node in nodes(formula)
     )
+
+
+def _is_joined(node: Formula) -> bool:
+    """Whether the branches of a select plainly agree wherever it switches."""
+    switch, negative, zero, positive = node.args
+    meets = switch in (positive - negative, negative - positive) and zero in (negative, positive)
+    return meets or select_name(node) is not None
 
 
 def _require_continuous(function: Function) -> None:

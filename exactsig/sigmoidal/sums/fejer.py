@@ -6,7 +6,7 @@ S_w f = f(a) (1 - C(t - wa)) + f(b) C(t - wb) + the integral of k(t - s) f(s/w) 
 
 from functools import cached_property
 
-from flint import arb, arb_poly, fmpq, fmpz
+from flint import arb, arb_poly, fmpq
 
 from exactsig.numbers import Value, magnitude_bits, working_bits
 from exactsig.progress import track
@@ -35,7 +35,7 @@ class FejerSum(Sum):
         columns = []
         for j in track(orders, "local polynomials"):
             # k is even, so its j-th derivative at t - s is (-1)**j times that at s - t.
-            scale = arb(fmpq((-1) ** j, fmpz.fac_ui(j)))
+            scale = (-1) ** j / arb.fac_ui(j)
             columns.append(
                 [ball * scale for ball in self._lattices.integrals(cells, phase, BandLimited(2, j))]
             )

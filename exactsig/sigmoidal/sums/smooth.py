@@ -7,7 +7,6 @@ all cells are polynomial products.
 import math
 from abc import abstractmethod
 from itertools import pairwise
-from operator import mul
 
 from flint import arb, arb_poly, fmpq
 
@@ -69,23 +68,23 @@ class SmoothSum(Sum):
         return balls
 
     def _plain(self, ts: list[Value], derivative: bool) -> list[arb]:
+        """A tiny sum may be made of terms from far away, so each round looks twice as far as the last."""
         cells = [range(int(lower.floor()), int(upper.floor()) + 1) for lower, upper in map(hull, ts)]
-        for run in runs([cell.start for cell in cells], gap=working_bits()):
-            self.coefficients.balls(self._window(run, working_bits())[0])
-        return [
-            self._at(t.ball(), near, derivative)
-            for t, near in track(list(zip(ts, cells, strict=True)), "values")
-        ]
-
-    def _at(self, t: arb, cells: range, derivative: bool) -> arb:
         depth, least = working_bits(), arb((1, 3 * GUARD_BITS - working_bits()))
-        while True:
-            ks, _, rest = self._window(cells, depth)
-            terms = list(map(mul, self.coefficients.balls(ks), [self._basis(t - k, derivative) for k in ks]))
-            # A tiny sum may be made of terms from far away.
-            if not rest > least * sum(map(abs, terms), arb(0)).upper() or not self._may_widen(ks, depth):
-                return sum(terms, arb(0) if derivative else self._base()) + within(rest)
-            depth *= 2
+        totals, pending = [arb(0)] * len(ts), list(range(len(ts)))
+        while pending:
+            for run in runs([cells[i].start for i in pending], gap=working_bits()):
+                self.coefficients.balls(self._window(run, depth)[0])
+            unsettled = []
+            for i in track(pending, "values"):
+                (ks, _, rest), t = self._window(cells[i], depth), ts[i].ball()
+                values = self.coefficients.balls(ks)
+                terms = [value * self._basis(t - k, derivative) for k, value in zip(ks, values, strict=True)]
+                totals[i] = sum(terms, arb(0) if derivative else self._base()) + within(rest)
+                if rest > least * sum(map(abs, terms), arb(0)).upper() and self._may_widen(ks, depth):
+                    unsettled.append(i)
+            pending, depth = unsettled, 2 * depth
+        return totals
 
     def _may_widen(self, ks: range, depth: int) -> bool:
         return self.kernel.decay.exponential and len(ks) < FARTHEST // 8 and depth < DEEPEST

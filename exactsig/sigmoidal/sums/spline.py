@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from exactsig.numbers import Value, polynomial_sum
+from exactsig.numbers import Value, polynomial_sum, precision
 from exactsig.progress import track
 from exactsig.sigmoidal.kernels import PiecewiseKernel
 from exactsig.sigmoidal.sums.base import Local, Sum
@@ -26,7 +26,7 @@ class _Place(NamedTuple):
 
     cell: int
     start: fmpq
-    past: Any
+    past: fmpq | arb
 
 
 class SplineSum(Sum):
@@ -71,10 +71,12 @@ class SplineSum(Sum):
             cell, start, _ = self.segment_at(t.rational)
             return [_Place(cell, start, t.rational - cell - start)]
         lower, upper = hull(t)
-        segments = dict.fromkeys(self.segment_at(s.cell + s.start) for s in self.segments(lower, upper))
-        return [
-            _Place(cell, start, t - (cell + start)) for cell, start, _ in segments or [self.segment_at(lower)]
-        ]
+        segments = [self.segment_at(lower)]
+        while (following := segments[-1].cell + segments[-1].end) <= upper:
+            segments.append(self.segment_at(following))
+        if len(segments) == 2 and (order := t.compare(segments[1].cell + segments[1].start)) is not None:
+            del segments[order < 0]
+        return [_Place(cell, start, t.ball() - (cell + start)) for cell, start, _ in segments]
 
     def enclose(self, ts: list[Value], derivative: bool) -> list[arb]:
         places = [self._places(t) for t in ts]
@@ -88,16 +90,17 @@ class SplineSum(Sum):
             cell, start, past = place
             if (cell, start) not in polynomials:
                 polynomials[cell, start] = sum(map(mul, rows[start], terms[cell]), arb_poly())
-            return polynomials[cell, start](past.ball() if isinstance(past, Value) else past)
+            return polynomials[cell, start](past)
 
         return [reduce(arb.union, map(at, group)) for group in places]
 
     def exact(self, ts: list[Value], derivative: bool) -> list[Value | None]:
-        places = [self._places(t) for t in ts]
+        with precision(256):
+            places = [self._places(t) for t in ts]
         terms = self._by_cell({group[0].cell for group in places}, self._terms(derivative).exact)
         polynomials: dict[tuple[int, fmpq], fmpq_poly | None] = {}
 
-        def at(t: Value, cell: int, start: fmpq, past: Exact) -> Value:
+        def at(t: Value, cell: int, start: fmpq, past: fmpq | arb) -> Value:
             rows = self._basis(start, derivative)
             if (cell, start) not in polynomials:
                 polynomials[cell, start] = _rational_sum(terms[cell], rows)
@@ -105,7 +108,7 @@ class SplineSum(Sum):
                 if isinstance(past, fmpq):
                     return Value(polynomial(past))
                 return polynomial_sum([(shifted(polynomial, -cell - start), t)])
-            point = Value(past) if isinstance(past, fmpq) else past
+            point = t - (cell + start)
             return Value.sum(
                 polynomial_sum([(row, point)]) * term for row, term in zip(rows, terms[cell], strict=True)
             )

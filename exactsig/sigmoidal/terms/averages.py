@@ -1,23 +1,26 @@
 """The coefficients of F_w and N_{N,w} for a kernel without end: integrals of φ(t - k) f(t/w) over the line."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from operator import truediv
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.errors import InputError
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
-from exactsig.sigmoidal.kernels import Decay, Kernel
+from exactsig.sigmoidal.kernels import AnalyticKernel, Decay, Kernel
 from exactsig.sigmoidal.line import ADVICE, Line
 from exactsig.sigmoidal.terms.base import Exact, Terms, plain
 from exactsig.sigmoidal.terms.direct import direct_integrals
 from exactsig.sigmoidal.terms.lattice import Lattice
+from exactsig.sigmoidal.terms.products import around_zero
 from exactsig.sigmoidal.terms.profiles import Profile
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, blocks, hull, within
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, blocks, guard_bits, hull, runs, within
 from exactsig.sigmoidal.terms.scaled import Scaled
 from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 
-_BLOCK = 2048
+_BLOCK, _SHORT_BLOCK = 2048, 256
 # How far in t from its own index a tiny term looks for the part of f that makes it up.
 FARTHEST = 2**15
 # The same limit, in bits that the kernel has lost.
@@ -71,17 +74,58 @@ class Averages(Terms):
     def __init__(self, tails: Tails, profile: Profile | None) -> None:
         super().__init__()
         self._tails, self._profile = tails, profile
+        self._moments: tuple[int, list[arb]] = (0, [])
 
     def _enclose(self, ks: range) -> list[arb]:
-        return [
-            ball for block in track(list(blocks(ks, _BLOCK)), "coefficients") for ball in self._block(block)
-        ]
+        found: dict[int, arb] = {}
+        for block in track(list(blocks(ks, _BLOCK)), "coefficients"):
+            if isinstance(self._tails.kernel, AnalyticKernel):
+                found.update(self._where_slow(block))
+            for run in runs([k for k in block if k not in found], gap=_SHORT_BLOCK):
+                found.update(zip(run, self._block(run), strict=True))
+        return list(map(found.__getitem__, ks))
+
+    def _where_slow(self, ks: range) -> Iterator[tuple[int, arb]]:
+        """The terms for which f varies so slowly that one polynomial P holds as far as the kernel reaches.
+
+        The integral of φ(t - k) P(t) is a polynomial in k, made of the kernel's moments.
+        """
+        (size, slowed), decay = self._tails.around(ks), self._tails.kernel.decay
+        left, right = self._tails.reach(working_bits() + GUARD_BITS, slowed)
+        reach = max(-left, right)
+        scaled, _ = self._tails.window(ks[0] - reach - 1, ks[-1] + reach + 1)
+        for block in blocks(ks, _SHORT_BLOCK):
+            center, radius = block[len(block) // 2], fmpq(len(block) // 2 + reach)
+            spans = scaled.near(center - radius, center + radius)
+            if (
+                len(spans) != 1
+                or not hull(spans[0].start)[1] <= center - radius < center + radius <= hull(spans[0].end)[0]
+            ):
+                continue
+            if (expansion := scaled.expansion(spans[0], center, radius)) is None:
+                continue
+            polynomial, error = expansion
+            # At a distance s beyond the radius, |P| <= peak exp(s degree/radius).
+            peak = arb_poly([abs(c) for c in polynomial.coeffs()])(arb(radius))
+            if (room := decay.rate.ball() - polynomial.length() / radius) > 0:
+                error += 2 * (size * slowed.tail(arb(reach)) + peak * decay.at(arb(reach)) / room)
+                in_k = differentiated(self._moment_series(polynomial.length()), polynomial) + within(error)
+                balls = around_zero(in_k, len(block) // 2)[: len(block)]
+                # Where f falls steeply, the lattice rule keeps more digits.
+                least = error * arb((1, _goal(ks) - 2 * GUARD_BITS))
+                if all(sum(map(abs, end), arb(0)) > least for end in (balls[:2], balls[-2:])):
+                    yield from zip(block, balls, strict=True)
+
+    def _moment_series(self, terms: int) -> arb_poly:
+        if self._moments[0] != working_bits() or len(self._moments[1]) < terms:
+            moments = self._tails.kernel.moment_balls(terms + terms // 4)
+            self._moments = working_bits(), list(map(truediv, moments, factorials(len(moments))))
+        return arb_poly(self._moments[1][:terms])
 
     def _block(self, ks: range) -> list[arb]:
-        # Positions have their own guard bits, which the rule's error need not match.
-        bits = working_bits() - max(abs(ks.start), abs(ks.stop)).bit_length() - GUARD_BITS
+        bits = _goal(ks)
         (size, slowed), profile, zero = self._tails.around(ks), self._profile, arb(0)
-        depth = bits + 2 * GUARD_BITS
+        depth = bits + GUARD_BITS
         while True:
             left, right = self._tails.reach(depth, slowed)
             reach = max(-left, right) + 3
@@ -102,6 +146,11 @@ class Averages(Terms):
                     sums, error = lattice.sums(profile, ks, near, zero, sizes), within(rest)
                     return [total + error for total in sums]
             depth += min(lacking + GUARD_BITS + depth // 16, depth)
+
+
+def _goal(ks: range) -> int:
+    """The working precision without its guard bits, which the rule's error need not match."""
+    return max(working_bits() - (guard_bits(ks) - working_bits()), 32)
 
 
 class PolynomialAverages(Terms):

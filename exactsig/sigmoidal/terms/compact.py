@@ -14,9 +14,10 @@ from flint import arb, arb_poly, fmpq
 from exactsig.numbers import Grade, Value
 from exactsig.progress import track
 from exactsig.sigmoidal.terms.base import Exact, Terms
+from exactsig.sigmoidal.terms.moments import Part
 from exactsig.sigmoidal.terms.products import around_zero
 from exactsig.sigmoidal.terms.runs import blocks, hull, overlap, runs, within
-from exactsig.sigmoidal.terms.scaled import Part, Scaled, Span
+from exactsig.sigmoidal.terms.scaled import Scaled, Span
 from exactsig.sigmoidal.terms.stencil import Stencil, differentiated, shifted
 
 # A longer block needs a higher degree, and a shorter one more expansions.
@@ -108,7 +109,7 @@ class StencilTerms(Terms):
                 # About the middle of the stretch, a piece does not cancel, however small it is there.
                 origin = (lower + upper) / 2
                 if (lower, upper) not in moments:
-                    moments[lower, upper] = part.moments(lower, upper, origin, count)
+                    moments[lower, upper] = part.moments(lower, upper, count)
                 if (i, origin - k) not in weights:
                     weights[i, origin - k] = arb_poly(shifted(stencil.pieces[i], origin - k)).coeffs()
                 total = sum(map(mul, moments[lower, upper], weights[i, origin - k]), total)

@@ -16,9 +16,11 @@ from operator import add, truediv
 from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import LimitError
+from exactsig.formulas import samples
 from exactsig.numbers import Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.terms.cover import Box, Cover
+from exactsig.sigmoidal.terms.moments import Part
 from exactsig.sigmoidal.terms.products import fixed_product, powers, slide
 from exactsig.sigmoidal.terms.profiles import Profile
 from exactsig.sigmoidal.terms.runs import (
@@ -31,8 +33,7 @@ from exactsig.sigmoidal.terms.runs import (
     widened,
     within,
 )
-from exactsig.sigmoidal.terms.samples import samples
-from exactsig.sigmoidal.terms.scaled import Part, Scaled, Span
+from exactsig.sigmoidal.terms.scaled import Scaled, Span
 from exactsig.sigmoidal.terms.stencil import factorials
 
 MAX_SAMPLES = 2 * 10**7
@@ -45,7 +46,7 @@ class _Correction:
 
     def __init__(self, place: Value) -> None:
         self.cell = int(hull(place)[0].floor())
-        self.phase = (place - self.cell).ball()
+        self.phase = place - self.cell
         self.parts: list[Callable[[], arb_poly]] = []
 
     @cached_property
@@ -64,12 +65,12 @@ class Lattice:
         cover = self._cheapest_cover()
         self._q, self._height = self._rate(cover.height, cover.growth_bits), cover.height
         self._check_size(self._q)
-        self._order = int(self._exponent(cover.growth_bits))
+        self._order, self._growth_bits = int(self._exponent(cover.growth_bits)), cover.growth_bits
         with precision(BOUND_BITS):
             ratio = 2 * arb.pi() * self._q * cover.height
             smooth_error = 4 * arb.fac_ui(self._order) / ratio**self._order
         # A rough step reaches under a fifth of the radius from its middle. Its series errs by twice that power.
-        self._moment_count = int(self._target / math.log2(5)) + 2
+        self._moment_count = int((self._target + cover.growth_bits) / math.log2(5)) + 2
         self.error = smooth_error.max(2 * arb(5) ** -self._moment_count).upper()
         """The rule errs by at most this times `sizes`."""
 
@@ -101,7 +102,8 @@ class Lattice:
 
     def _cheapest_cover(self) -> Cover:
         """A lower strip takes more samples, and may pass under singular points."""
-        height, covers = self._radius, []
+        height = self._radius
+        covers: list[tuple[int, int, Cover]] = []
         with precision(BOUND_BITS + 24 + max(abs(self.cells.start), abs(self.cells.stop)).bit_length()):
             while not covers or len(self.cells) * self._rate(height, 0) < min(covers)[0]:
                 cover = Cover(self._scaled, self._step, height, self._target)
@@ -158,13 +160,13 @@ class Lattice:
         for _, lower, upper, _ in boxes:
             part, middle = Part(self._scaled, span, lower, upper), (lower + upper) / 2
             correction = _Correction(Value(middle))
-            correction.parts.append(partial(self._moment_weights, part, lower, upper, middle))
+            correction.parts.append(partial(self._moment_weights, part, lower, upper))
             self._corrections.append(correction)
             self._weigh(range(correction.cell, correction.cell + 1), part.mass(lower, upper))
         self._last_end = None
 
-    def _moment_weights(self, part: Part, lower: fmpq, upper: fmpq, middle: fmpq) -> arb_poly:
-        moments = part.moments(lower, upper, middle, self._moment_count)
+    def _moment_weights(self, part: Part, lower: fmpq, upper: fmpq) -> arb_poly:
+        moments = part.moments(lower, upper, self._moment_count)
         return arb_poly(list(map(truediv, moments, factorials(len(moments)))))
 
     def _sampled(self, cells: range) -> list[list[arb]]:
@@ -175,6 +177,8 @@ class Lattice:
             for span, nodes in self._stretches:
                 for block in track(list(blocks(overlap(nodes, wanted), 2**14)), "samples of f"):
                     found = samples(span.formula, list(map(step.__mul__, block)))
+                    # The ends of two stretches may be too close to tell which of them owns a sample.
+                    found[0] += values[block.start - wanted.start]
                     values[block.start - wanted.start : block.stop - wanted.start] = found
             self._samples = {key: [values[i::q] for i in range(q)]}
         return self._samples[key]
@@ -211,8 +215,8 @@ class Lattice:
         totals = [within(size * self.error) for size in sizes]
         if self._stretches:
             spread = magnitude_bits(max(sizes)) - magnitude_bits(min(sizes))
-            width = working_bits() + spread + 2 * GUARD_BITS if spread < 2 * working_bits() else None
-            with precision(width or working_bits()):
+            width = self._target + spread + GUARD_BITS if spread < 2 * working_bits() else None
+            with precision(max((width or 0) + GUARD_BITS, working_bits())):
                 phases = enumerate(self._sampled(cells))
                 pairs = [(values, sample(near, fmpq(i, q) - shift)) for i, values in phases]
                 sums = slide(pairs, cells, near, ks, width)
@@ -220,7 +224,10 @@ class Lattice:
         for correction in self._corrections:
             if reached := overlap(ks, range(correction.cell - near[-1], correction.cell - near[0] + 1)):
                 offsets = range(correction.cell - reached[-1], correction.cell - reached[0] + 1)
-                terms = profile.derivative_sum(correction.weights)(offsets, correction.phase - shift)
+                with precision(working_bits() + self._growth_bits):
+                    terms = profile.derivative_sum(correction.weights)(
+                        offsets, correction.phase.ball() - shift
+                    )
                 totals = list(map(add, totals, padded(terms[::-1], reached, ks)))
         return totals
 

@@ -9,7 +9,7 @@ from flint import arb, arb_poly, fmpz_poly
 from exactsig.numbers import magnitude_bits, precision, working_bits
 from exactsig.sigmoidal.terms.runs import overlap, padded, within
 
-_LONGEST_DOT_RUN = 3
+_LONGEST_DOT_RUN = 8
 Pairs = Sequence[tuple[list[arb], list[arb]]]
 
 
@@ -43,6 +43,8 @@ def fixed_product(factors: Pairs, places: range, width: int | None = None) -> li
     long where the coefficients differ much in size.
     """
     width = width or working_bits()
+    if not places:
+        return []
     norms = [(sum(map(abs, first), arb(0)), sum(map(abs, second), arb(0))) for first, second in factors]
     largest = [sum(side, arb(0)) for side in zip(*norms, strict=True)]
     if not (largest[0] * largest[1]).is_finite() or (largest[0] * largest[1]).is_zero():
@@ -51,7 +53,7 @@ def fixed_product(factors: Pairs, places: range, width: int | None = None) -> li
     total, error = fmpz_poly(), arb(0)
     for (first, second), (one, other) in zip(factors, norms, strict=True):
         with precision(width + 2):
-            total += _integers(first, units[0]) * _integers(second, units[1])
+            total += _integers(first, units[0]).mul_low(_integers(second, units[1]), places.stop)
         # An entry is off by less than two units plus its radius, which the norm's radius exceeds.
         misses = one.rad() + 2 * units[0], other.rad() + 2 * units[1]
         error += misses[0] * other + misses[1] * (one + len(first) * misses[0])
@@ -62,7 +64,7 @@ def fixed_product(factors: Pairs, places: range, width: int | None = None) -> li
 def _integers(balls: list[arb], unit: arb) -> fmpz_poly:
     """Integers within two of each midpoint over `unit`, a power of two, at a precision that holds them."""
     scaled = (arb_poly(balls) * (1 / unit)).coeffs()
-    return fmpz_poly(list(map(arb.unique_fmpz, map(arb.floor, map(arb.mid, scaled)))))
+    return fmpz_poly(list(map(arb.unique_fmpz, map(arb.floor, map(arb.mid, scaled)))))  # type: ignore[arg-type]
 
 
 def trimmed(polynomial: arb_poly, radius: arb, tolerance: arb) -> tuple[arb_poly, arb]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from flint import arb, fmpq
 
-from exactsig.numbers import Value, precision, rational_ends, working_bits
+from exactsig.numbers import Value, magnitude_bits, precision, rational_ends, working_bits
 
 GUARD_BITS = 8
 # Bounds on errors need no more.
@@ -53,12 +53,11 @@ def guard_bits(run: range) -> int:
 
 
 def hull(value: Value) -> tuple[fmpq, fmpq]:
-    """Rationals below and above a number, within about 2**-bits of it."""
+    """Rationals below and above a number, as close as the working precision and far closer than 1."""
     if value.rational is not None:
         return value.rational, value.rational
-    with precision(max(working_bits(), 64)):
-        size = int(rational_ends(abs(value.ball()) + 1)[1].ceil()).bit_length()
-    with precision(max(working_bits(), 64) + size):
+    size = magnitude_bits(value.ball())
+    with precision(max(working_bits(), 64 + size)):
         return rational_ends(value.ball())
 
 

@@ -39,7 +39,7 @@ class Scaled:
     @property
     def cells(self) -> range:
         """The integers n for which g may be other than zero on [n, n + 1)."""
-        return range(int(self._starts[0]), int(self._ends[-1]) + 1) if self.spans else range(0)
+        return range(int(self._starts[0]) - 1, int(self._ends[-1]) + 1) if self.spans else range(0)
 
     def near(self, lower: fmpq, upper: fmpq) -> list[Span]:
         """The pieces, other than zero, that may meet (lower, upper)."""
@@ -64,31 +64,3 @@ class Scaled:
         # Cauchy's estimate asks for more terms than the series turns out to need.
         polynomial, dropped = trimmed(found[0](arb_poly([0, step])), arb(radius), tolerance)
         return polynomial, found[1] + dropped
-
-
-class Part:
-    """Integrals in t over a short stretch of one piece, from a model of g, which copes with singular points.
-
-    Limits are clipped to the piece.
-    """
-
-    def __init__(self, scaled: Scaled, span: Span, lower: fmpq, upper: fmpq) -> None:
-        self._start, self._end, self._w = hull(span.start), hull(span.end), scaled.w.ball()
-        left = Value(lower) / scaled.w if lower > self._start[1] else span.left
-        right = Value(upper) / scaled.w if upper < self._end[0] else span.right
-        self._model = scaled.function.restricted(left, right).model()
-
-    def _limits(self, lower: fmpq, upper: fmpq) -> tuple[arb | None, arb | None]:
-        return (
-            None if lower <= self._start[0] else lower / self._w,
-            None if upper >= self._end[1] else upper / self._w,
-        )
-
-    def moments(self, lower: fmpq, upper: fmpq, origin: fmpq, count: int) -> list[arb]:
-        """The integrals of g(t/w) (t - origin)**j for j < count."""
-        moments = self._model.moments(*self._limits(lower, upper), origin / self._w, count)
-        return [moment * self._w ** (j + 1) for j, moment in enumerate(moments)]
-
-    def mass(self, lower: fmpq, upper: fmpq) -> arb:
-        """An upper bound of the integral of |g(t/w)|."""
-        return (self._model.absolute_integral(*self._limits(lower, upper)) * self._w).abs_upper()

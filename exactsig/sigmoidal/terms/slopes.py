@@ -20,7 +20,7 @@ class Slopes(Terms):
     def __init__(self, kernel: Kernel, profile: Profile | None, slope: Scaled) -> None:
         super().__init__()
         self._kernel, self._slope = kernel, slope
-        self._lattices = profile and Lattices(slope, profile)
+        self._lattices = None if profile is None else Lattices(slope, profile)
 
     def _enclose(self, ks: range) -> list[arb]:
         if self._lattices is None:
