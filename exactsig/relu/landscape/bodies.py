@@ -17,11 +17,11 @@ from exactsig.geometry import (
     SignSearch,
     as_halfspace,
     coordinates,
+    factors,
     is_zero,
     negative_point,
     split_at_kinks,
 )
-from exactsig.geometry.expansions import factors
 from exactsig.numbers import Value
 from exactsig.relu.landscape.faces import Patch
 from exactsig.relu.landscape.setting import Solid

@@ -20,7 +20,9 @@ def descend(chain: Chain, steps: int) -> Chain:
         if chain.is_negligible(leap, DESCENT_BITS):
             break
         descent = chain.descent_step()
-        trials = [(leap, 1.0), *((descent, 0.5**k) for k in range(HALVINGS))]
+        # Newton's step is as happy to go to a saddle.
+        trials = [(leap, 1.0)] if is_strict_minimum(chain) else []
+        trials += [(descent, 0.5**k) for k in range(HALVINGS)]
         moves = (chain.moved(step, fraction) for step, fraction in trials)
         risk = chain.risk()
         better = next((move for move in moves if move.is_ordered() and move.risk() < risk), None)
