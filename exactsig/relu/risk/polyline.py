@@ -10,9 +10,12 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz
 
+from exactsig.errors import LimitError
 from exactsig.numbers import Value
 from exactsig.relu.columns import Ratios
 from exactsig.relu.risk.residual import Residual
+
+MAX_SLOPE_BITS = 2**31
 
 
 class Polyline:
@@ -71,6 +74,11 @@ class Polyline:
 
     @cached_property
     def denominator(self) -> int:
+        if multiple_exceeds(self.term_denominators, MAX_SLOPE_BITS // len(self._rates)):
+            raise LimitError(
+                "the weights have so many different denominators that the exact slopes would pass "
+                f"the limit of {MAX_SLOPE_BITS >> 23} MB; round the weights to floats or to decimals"
+            )
         return lcm(*self.term_denominators)
 
     @cached_property

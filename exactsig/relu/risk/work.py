@@ -21,7 +21,7 @@ def by_pairs(planes: int, dimension: int, vertices: int) -> Microseconds:
 def by_vertices(planes: int, dimension: int, vertices: int) -> Microseconds:
     """On a box, k breaklines meet on each face of dimension k."""
     crossings = sum(comb(planes, k) * comb(dimension, k) * vertices >> k for k in range(dimension + 1))
-    return 2 * dimension * crossings
+    return 5 * dimension * crossings
 
 
 def _cell_count(planes: int, dimension: int) -> int:

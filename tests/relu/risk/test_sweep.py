@@ -8,12 +8,12 @@ import pytest
 import sympy
 
 from exactsig.calculus import integrate
-from exactsig.errors import InputError, Unsupported
+from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import derivative, formula, select, substitute, variable
 from exactsig.numbers import Value
 from exactsig.relu import Network
 from exactsig.relu.losses import loss
-from exactsig.relu.risk import outputs_at, risk, risk_gradient, runs, sweep
+from exactsig.relu.risk import outputs_at, polyline, risk, risk_gradient, runs, sweep
 
 HAT = Network([1, 1, 1], [1, 0, -1], [1, -2, 1])
 NETWORK = Network([1, -2, "1/3", 0], ["1/2", "1/3", 0, 1], [1, -2, 3, 1], "1/5", -2)
@@ -159,6 +159,12 @@ def test_a_callable_is_only_estimated():
     ):
         assert value.grade == "estimated"
         assert value.digits(15) == risk(HAT, "x**2", (-2, 2)).digits(15)
+
+
+def test_slopes_that_would_fill_the_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(polyline, "MAX_SLOPE_BITS", 20)
+    with pytest.raises(LimitError, match="denominators"):
+        risk(Network(["1/101", "1/103"], [0, 0], [1, 1]), 0, (0, 1))
 
 
 def test_refusals():
