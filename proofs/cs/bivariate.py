@@ -95,7 +95,7 @@ def one_sided_bound_suffices(stretch: int = 2) -> Proof:
         K=f"2*M_2(y - x) - M_2(y - {stretch}*x)",
         f="cos",
         x=point,
-        **{"error, at least": "9/10"},
+        least_error="9/10",
     )
 
 

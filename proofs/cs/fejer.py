@@ -117,8 +117,9 @@ def _scaled_error(weight: int) -> Value:
 def rate_is_one_over_w(rate: Any = 1 / w) -> Proof:
     """For every φ in Φ and every f of class C¹, the sup error of S_w f is at most a constant times 1/w.
 
-    Take the paper's own F, and f = x on [0, 1]. Then K(x, y) = k(x - y) with k(t) = 2 (t - sin t)/(π t³), and
-    the error at 0 is a double integral of k. Since k >= 0 and k(t) >= 2 (t - 1)/(π t³), w times the error
+    Take f = x on [0, 1] and the paper's own F, which is in Φ by partition-of-unity and fejer-decay-corrected.
+    Then K(x, y) = k(x - y) with k(t) = 2 (t - sin t)/(π t³), and the error at 0 is a double integral of k.
+    Since k >= 0 and k(t) >= 2 (t - 1)/(π t³), w times the error
     at 0 is at least (2 log w + 1/w - 1)/π for every w >= 1, which is unbounded. Theorem 3.2(ii) falls with it:
     f(0) = 0, so G_{N,w} f tends to S_w f as N grows, while the bound tends to (C_2 + C_3)/w.
     """
@@ -135,7 +136,7 @@ def rate_is_one_over_w(rate: Any = 1 / w) -> Proof:
         phi="F",
         f="x on [0, 1]",
         x=0,
-        **{"w*error, at least": growth},
+        least_error=growth / w,
     )
 
 

@@ -123,16 +123,13 @@ def rate_with_a_first_moment(factor: Any = 2) -> Proof:
     )
 
 
-def _is_bounded(operator: Operator, share: Any, *lipschitz: Any) -> tuple[Proof, tuple[Any, Any]]:
-    error = operator.sup_error().bounds(3)
-    bound = Value(operator.error_bound(*lipschitz).bounds(3)[0]) * Value(share)
-    says = f"at w = {operator.w}, the sup error rounded up, and the bound rounded down"
-    return compare(error[1], "<=", bound, says), error
-
-
 def _converges(first: Operator, second: Operator, share: Any, *lipschitz: Any) -> Proof:
-    (coarse, before), (fine, after) = (_is_bounded(each, share, *lipschitz) for each in (first, second))
-    return coarse & fine & compare(after[1], "<", before[0], "the error falls")
+    before, after = first.sup_error(), second.sup_error()
+    bounded = (
+        compare(error, "<=", each.error_bound(*lipschitz) * Value(share), f"error and bound at w = {each.w}")
+        for each, error in ((first, before), (second, after))
+    )
+    return all_of([*bounded, compare(after, "<", before, "the error falls")])
 
 
 @claim(

@@ -1,6 +1,7 @@
 """The spline scaling functions of Section 4. E(v) is the sum in (20), and the α_j are the weights of E**(-1/2)."""
 
 from math import factorial
+from typing import Any
 
 import sympy
 from flint import arb_poly, fmpq, fmpq_poly, fmpq_series
@@ -77,7 +78,7 @@ def _orthonormal(kernel: SplineScaling, gram: dict[int, fmpq]) -> Proof:
     )
 
 
-def _reproduces(kernel: SplineScaling, gram: dict[int, fmpq], degree: int) -> Proof:
+def _reproduces(kernel: SplineScaling, gram: dict[int, Any], degree: int) -> Proof:
     count = degree + 1
     moments = [moment / factorial(order) for order, moment in enumerate(kernel.rational_moments(count))]
     with series_terms(count):

@@ -140,7 +140,8 @@ def smooth_kernels_are_in_t(share: Any = 1) -> Proof:
 
     Each φ is elementary, so continuous. In s = exp(-ρx), or s = a exp(-bx) for Gompertz, it is ρ g(s) with
     0 < g(s) <= min(s, 1/s). Then z exp(1 - z) <= 1 at z = ρ (1 + |x|)/3 turns the exponential into a power.
-    ψ(x) is the integral of φ over [x, x + 1], so it is positive and inherits the bound.
+    ψ(x) is the integral of φ over [x, x + 1], so it is positive and inherits the bound. In the bounds on g,
+    t stands for exp(s/4).
     """
 
     def bounded(name: str, sigmoid: Any, rate: Any, variable: Any, shape: Any) -> Proof:
@@ -148,7 +149,7 @@ def smooth_kernels_are_in_t(share: Any = 1) -> Proof:
         return follows(
             f"{name} has mass 1, and 0 < φ <= {rate} min(s, 1/s) for s = {variable}",
             integral(f"φ = {density} has mass 1", density, (x, -oo, oo), sigmoid, 1),
-            for_all(f"0 < {shape} <= {share}*min(s, 1/s)", given="s > 0"),
+            for_all(f"0 < {shape.subs(exp(-s), t**-4)} <= {share}*min(s, 1/s)", ["s > 0", "t >= 1 + s/4"]),
         )
 
     def constants(kernel: Kernel, scale: Any, rate: Any, density: Any) -> Proof:
