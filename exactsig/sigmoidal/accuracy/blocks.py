@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from flint import arb, arb_series, fmpq
 
-from exactsig.formulas import taylor
+from exactsig.formulas import Formula, taylor
 from exactsig.numbers import PI, Grade, Value, precision
 from exactsig.sigmoidal.accuracy.tails import Size, dropped_weight
 from exactsig.sigmoidal.kernels import AnalyticKernel, BSpline, Kernel, SplineScaling
@@ -39,17 +39,22 @@ class BlockBound:
             piece.is_smooth and piece.left.ball() < lower - margin and upper + margin < piece.right.ball()
         ):
             return arb.pos_inf()
-        near, block = (
-            taylor(piece.formula, {"x": arb_series([arb(lower - extra).union(arb(upper + extra)), 1])}, 3)
-            for extra in (margin, 0)
-        )
+        slope = _coefficient_size(piece.formula, 1, lower, upper)
+        bend = _coefficient_size(piece.formula, 2, lower - margin, upper + margin)
         drift = self.mean + (self.mean_square * self.escape).sqrt()
-        total = drift * abs(block[1]) / w + self.mean_square * abs(near[2]) / (w * w)
+        total = drift * slope / w + self.mean_square * bend / (w * w)
         if self.size is None:
             return total.upper()
         if operator.N is not None:
             total += self.size.share(dropped_weight(operator.kernel, operator.N, w * lower, w * upper))
         return (total + 2 * self.size.share(self.escape)).upper()
+
+
+def _coefficient_size(formula: Formula, order: int, lower: fmpq, upper: fmpq) -> arb:
+    """A bound on a Taylor coefficient over an interval. The mean value form is sharp near its extremes."""
+    middle, box = arb((lower + upper) / 2), arb(0, arb((upper - lower) / 2).upper())
+    thin, wide = (taylor(formula, {"x": arb_series([x, 1])}, order + 2) for x in (middle, middle + box))
+    return min(wide[order].abs_upper(), (thin[order] + (order + 1) * wide[order + 1] * box).abs_upper())
 
 
 def block_bound(operator: Operator) -> BlockBound | None:

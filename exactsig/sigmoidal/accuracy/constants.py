@@ -33,8 +33,9 @@ def rate_constant(kernel: Kernel | str, operator: str = "S") -> Value:
     found.require(operator, truncated=True)
     compute = _series_constant if operator in "SG" else _average_constant
     if compute.__name__ not in found.derived:
-        found.derived[compute.__name__] = compute(found)
-    return Value(found.derived[compute.__name__])
+        found.derived[compute.__name__] = Value(compute(found))
+    constant: Value = found.derived[compute.__name__]
+    return constant
 
 
 def rounded_up(ball: arb) -> Value:

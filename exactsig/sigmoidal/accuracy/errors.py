@@ -76,8 +76,9 @@ class ErrorCurve(Curve):
         self.grade = Grade.weakest([operator.grade, self.target.grade])
         self._w = operator.w.bounds(6)[1]
         self._cells = int((self._w * (self.stop - self.start).bounds(6)[1]).ceil())
-        # The error is about f/w, or less.
-        self.guard_bits = self.target.guard_bits + self._cells.bit_length()
+        # The error of F and N is about f/w, and that of S and G may be as small as f/w**2.
+        order = 2 if operator.name in "SG" else 1
+        self.guard_bits = self.target.guard_bits + order * self._cells.bit_length()
         self.blocks = block_bound(operator)
         # With slow decay every batch sums over all the terms, so there should be few batches.
         self._cells_at_once = 128 if self.blocks else 1024 if operator.kernel.decay.exponential else 2**17

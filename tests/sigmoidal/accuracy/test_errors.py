@@ -12,6 +12,7 @@ from flint import fmpq
 from exactsig import evaluate
 from exactsig.calculus.extrema import maximize
 from exactsig.errors import InputError, LimitError, Unsupported
+from exactsig.formulas import number
 from exactsig.numbers import Grade, Value, precision, refine_all
 from exactsig.sigmoidal import approximate
 from exactsig.sigmoidal.accuracy.errors import ErrorCurve
@@ -28,7 +29,8 @@ OPERATORS = [
     ("S", "abs(x)", "spline_scaling(1)", 4, (-1, 1), 3),
     ("N", "1/(1 + 25*x**2)", "logistic", 8, (-1, 1), 10),
     ("F", "sin(x)", "tanh", 3, (0, "pi")),
-    ("N", "abs(x)", "gompertz(2, 1)", 4, (-1, 1), 6),
+    ("N", "sin(2*x)", "gompertz(2, 1)", 4, (-1, 1), 6),
+    ("S", "sin(x)", {"phi": "cos(pi*x/2)**2", "support": [-1, 1]}, 5, (0, 1)),
     ("F", "x**2", "bspline(3)", 4, (0, 1)),
 ]
 
@@ -64,7 +66,9 @@ def test_fejer_error_has_its_logarithm():
     assert ((10 * error).digits(5), error.locations(6)) == ("1.8334", [0, 1])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "seed", [1, 2, 3, 4, *(pytest.param(n, marks=pytest.mark.slow) for n in range(5, 25))]
+)
 def test_exact_errors_agree_with_the_certified_ones(seed):
     rng = random.Random(seed)
     a, b, c = (rng.randint(-5, 5) for _ in range(3))
@@ -131,6 +135,11 @@ def test_ruling_out_blocks_changes_nothing():
 def test_a_huge_w_needs_only_the_ends():
     error = approximate("S", WAVE, "bspline(4)", 10**12, (0, 1)).sup_error()
     assert (error * 10**12).digits(10) == Value(fmpq(5 * 95, 2 * 144)).digits(10)
+
+
+def test_a_huge_w_with_an_error_of_second_order():
+    error = approximate("S", "cos(pi*x)", "bspline(4)", 10**9, (0, 1)).sup_error()
+    assert (error * 10**18).digits(10) == number("pi**2/3").digits(10)
 
 
 def test_a_callable_gives_an_estimate():
