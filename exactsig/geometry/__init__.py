@@ -3,7 +3,7 @@
 from exactsig.geometry.cells import affine_coefficients, as_halfspace, cells, split_at_kinks
 from exactsig.geometry.cones import Vector, cleared, dot, primitive
 from exactsig.geometry.domains import DomainLike, measure
-from exactsig.geometry.expansions import is_zero
+from exactsig.geometry.expansions import factors, is_zero
 from exactsig.geometry.gaussian import Gaussian
 from exactsig.geometry.inequalities import highest_coordinate, read_walls
 from exactsig.geometry.integration import integrate
@@ -41,7 +41,7 @@ __all__ = [
     "highest_coordinate",
     "integrate",
     "is_smooth",
-    "is_zero",
+    "is_zero","factors",
     "measure",
     "negative_point",
     "polynomial_ring",

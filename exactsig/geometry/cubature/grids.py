@@ -6,16 +6,17 @@ the axes that it depends on, and keeps the loop over the nodes out of Python.
 
 import operator
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from math import prod
 from typing import Any
 
 import numpy as np
 from flint import arb
 
+from exactsig.calculus import legendre_rule
 from exactsig.errors import Undecided
 from exactsig.formulas import Formula, build, enclose, integer_exponent, nodes, variable
-from exactsig.numbers import FUNCTIONS, integer_power, working_bits
+from exactsig.numbers import FUNCTIONS, integer_power
 
 # A ball, or an array of balls.
 Balls = Any
@@ -27,17 +28,9 @@ _ELEMENTWISE = {name: np.frompyfunc(getattr(arb, name), 1, 1) for name in (*FUNC
 _INTEGER_POWER = np.frompyfunc(integer_power, 2, 1)
 
 
-@lru_cache(maxsize=512)
-def _legendre(count: int, bits: int) -> tuple[Balls, Balls]:
-    upper = [arb.legendre_p_root(count, k, weight=True) for k in range((count + 1) // 2)]
-    pairs = upper + [(-node, weight) for node, weight in upper[: count // 2][::-1]]
-    table = np.array(pairs, dtype=object)
-    return table[:, 0], table[:, 1]
-
-
 def gauss_rule(count: int, span: Span, axis: int, dimension: int) -> tuple[Balls, Balls]:
     """Nodes and weights on an interval, laid along one axis."""
-    points, weights = _legendre(count, working_bits())
+    points, weights = (np.array(balls, dtype=object) for balls in legendre_rule(count))
     half, shape = (span[1] - span[0]) / 2, [count if i == axis else 1 for i in range(dimension)]
     return (points * half + (span[0] + half)).reshape(shape), (weights * half).reshape(shape)
 
