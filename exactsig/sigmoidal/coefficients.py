@@ -47,6 +47,8 @@ class Coefficients(Mapping[int, Value]):
         return dict(zip(ks, map(Value, exact), strict=True))
 
     def _enclose(self, ks: list[int]) -> list[arb]:
+        if len(ks) <= 2:
+            self._terms.read_ahead(max(ks), None if self.indices is None else self.indices.stop)
         found: dict[int, arb] = {}
         for run in runs(set(ks), gap=16):
             found.update(zip(run, self._terms.balls(run), strict=True))

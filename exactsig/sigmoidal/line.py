@@ -6,21 +6,24 @@ from flint import arb, fmpq
 
 from exactsig.calculus import Function, Growth, growth_bound
 from exactsig.errors import InputError, LimitError, Unsupported
-from exactsig.formulas import Formula, constant, enclose, maximum, select, variable
+from exactsig.formulas import ZERO, Formula, constant, enclose, select, variable
 from exactsig.numbers import Grade, Value, precision
 from exactsig.sigmoidal.targets import height, require_bounded
 from exactsig.sigmoidal.terms.runs import hull
 
 _STARTS = (1, 4, 32, 1024)
 _PROBES = (4, 64)
+_FAR_PROBES = (-(10**9), -1000, 1000, 10**9)
 ADVICE = "give an interval and extend = true to use f on that interval alone"
 
 
 def extension(function: Function) -> Formula:
     """The f̃ of Theorem 5.4(i): f on [a, b], falling linearly to 0 on [a - 1, a] and on [b, b + 1]."""
     a, b, x = function.left, function.right, variable("x")
-    before = constant(function(a)) * maximum(x - (a - 1), 0)
-    after = constant(function(b)) * maximum(constant(b + 1) - x, 0)
+    before, after = (
+        select(ramp, 0, 0, ramp * function(end)) if function(end).sign() != 0 else ZERO
+        for ramp, end in ((x - (a - 1), a), (constant(b + 1) - x, b))
+    )
     return select(x - a, before, before, select(x - b, function.formula, after, after))
 
 
@@ -33,6 +36,10 @@ def require_defined(formula: Formula) -> None:
     elif not formula.is_total:
         for end in _PROBES:
             require_bounded(Function(formula, -end, end))
+        for x in _FAR_PROBES:
+            with precision(128):
+                if not enclose(formula, {"x": arb(x)}).is_finite():
+                    require_bounded(Function(formula, x, x + 1))
 
 
 class Line:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactsig.calculus import Function
+from exactsig.errors import Unsupported
 from exactsig.formulas import as_polynomial
 from exactsig.numbers import Grade, Value
 from exactsig.sigmoidal.kernels import Fejer, Kernel, PiecewiseKernel, SplineScaling
@@ -36,7 +37,8 @@ class Series(NamedTuple):
 
 def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | None) -> Series:
     """S_w, or its terms `kept`."""
-    slope, scaled = Scaled(absolutely_continuous_slope(function), w), Scaled(function, w)
+    derivative, scaled = absolutely_continuous_slope(function), Scaled(function, w)
+    slope = None if derivative is None else Scaled(derivative, w)
     indices = kept or (None if kernel.support is None else _finite_sum(kernel.support, scaled))
     if isinstance(kernel, SplineScaling):
         return Series(*_scaling_series(kernel, scaled, slope, kept), indices)
@@ -47,6 +49,10 @@ def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | Non
             return Series(coefficients, SplineSum(kernel, levels, coefficients), indices)
         clamped = Clamped(levels, kept, function(function.left))
         return Series(coefficients, SplineSum(kernel, clamped, Truncated(coefficients, kept)), indices)
+    if slope is None:
+        raise Unsupported(
+            f"f has a singular point at which its derivative can't be integrated against {kernel}"
+        )
     profile = profile_of(kernel)
     coefficients = Slopes(kernel, profile, slope)
     if isinstance(kernel, Fejer) and kept is None:
@@ -64,16 +70,16 @@ def _finite_sum(support: tuple[fmpq, fmpq], scaled: Scaled) -> range:
     return range((w * function.left - support[1]).floor(), 1 - (support[0] - w * function.right).floor())
 
 
-def _spline_terms(kernel: PiecewiseKernel, scaled: Scaled, slope: Scaled) -> tuple[Terms, Terms]:
+def _spline_terms(kernel: PiecewiseKernel, scaled: Scaled, slope: Scaled | None) -> tuple[Terms, Terms]:
     """The coefficients, and their partial sums."""
     levels = Levels(kernel, scaled, (scaled.function.left, scaled.function.right))
-    if scaled.function.grade is Grade.ESTIMATED:
+    if slope is None or scaled.function.grade is Grade.ESTIMATED:
         return Differences(levels), levels
     return StencilTerms(Stencil(kernel.knots, kernel.phi_pieces), lambda *_: slope, 1 / scaled.w), levels
 
 
 def _scaling_series(
-    kernel: SplineScaling, scaled: Scaled, slope: Scaled, kept: range | None
+    kernel: SplineScaling, scaled: Scaled, slope: Scaled | None, kept: range | None
 ) -> tuple[Terms, Sum]:
     """The weights α_m enter twice: once in the integrals against φ, and once in the σ or ψ of the sum."""
     function, spline = scaled.function, kernel.spline

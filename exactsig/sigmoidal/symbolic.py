@@ -3,6 +3,7 @@
 from typing import Any
 
 import sympy
+from flint import arb
 
 from exactsig.errors import InputError, LimitError
 from exactsig.formulas import as_polynomial, derivative, exact_coefficients
@@ -78,9 +79,12 @@ def _scaling_sum(operator: Operator, kernel: SplineScaling, digits: int) -> Any:
     first, last = (int(hull(operator.w * end)[0].floor()) for end in (function.left, function.right))
     ks = range(first - reach, last + reach + 1)
     _check_length(ks)
-    values = Value.vector(
-        lambda some: [*map(dict(zip(ks, slopes.balls(ks), strict=True)).get, some)], ks, operator.grade, 0
-    )
+
+    def enclose(some: list[int]) -> list[arb]:
+        balls = slopes.balls(ks)
+        return [balls[k - ks.start] for k in some]
+
+    values = Value.vector(enclose, ks, operator.grade, reach=0)
     sigma = series.kernel.sympy_form("sigma", _x)
     total = _weighted(dict(zip(ks, values, strict=True)), sigma, w, digits)
     start = function(function.left).to_sympy(digits)

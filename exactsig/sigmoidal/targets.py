@@ -1,33 +1,51 @@
 """What the operators ask of f on an interval: that it is bounded, or absolutely continuous."""
 
+from collections.abc import Iterator
+
 from flint import arb, fmpq
 
-from exactsig.calculus import Function, Piece, is_regular, shown
-from exactsig.errors import InputError, Undecided
+from exactsig.calculus import Function, Piece, between, is_regular, shown
+from exactsig.errors import InputError, Undecided, Unsupported
 from exactsig.formulas import Formula, enclose, nodes, select_name
 from exactsig.numbers import Grade, Value, precision
 
 _SAMPLES = 64
 
 
-def require_bounded(function: Function) -> None:
-    """Refuse a function with a pole or a logarithmic singularity, saying where."""
+def _singular_ends(function: Function) -> Iterator[tuple[Function, Value, int]]:
+    """Each end at which a piece is not plainly analytic, with the half of the piece beside it, and its side."""
     for piece in function.pieces:
         if piece.is_smooth and not piece.formula.is_total:
             for point, side in ((piece.left, 1), (piece.right, -1)):
                 if not is_regular(piece.formula, point):
-                    function.limit(point, side)
+                    ends = point, Value(between(piece.left, piece.right))
+                    yield function.restricted(*ends[::side]), point, side
 
 
-def absolutely_continuous_slope(function: Function) -> Function:
-    """f', once f is shown to be its integral. A callable is taken on trust."""
+def require_bounded(function: Function) -> None:
+    """Refuse a function with a pole, a logarithmic singularity or endless oscillation, saying where."""
+    for half, point, side in _singular_ends(function):
+        half.limit(point, side)
+        half.integral()
+
+
+def absolutely_continuous_slope(function: Function) -> Function | None:
+    """f', once f is shown to be its integral. A callable is taken on trust.
+
+    None if f is continuous and does not oscillate, but f' has a singularity that no model covers.
+    """
     slope = function.derivative()
     if function.grade is not Grade.ESTIMATED:
         require_bounded(function)
         if _may_jump(function.formula) or not function.formula.is_total:
             _require_continuous(function)
         # Each piece is analytic inside, so only an end can keep |f'| from having a finite integral.
-        slope.integral()
+        try:
+            for half, *_ in _singular_ends(slope):
+                with precision(64):
+                    half.model()
+        except Unsupported:
+            return None
     return slope
 
 

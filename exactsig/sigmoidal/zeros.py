@@ -23,6 +23,8 @@ def coefficient_vanishes(operator: Operator, k: int) -> bool:
 
 def value_vanishes(operator: Operator, t: Value, derivative: bool) -> bool:
     """Whether the series is odd about t, or for its derivative, even."""
+    if derivative and operator.N is None and not operator.formula.variables:
+        return True
     center = operator.kernel.center
     if center is None or t.rational is None:
         return False

@@ -161,7 +161,12 @@ def test_a_zero_that_no_symmetry_shows_comes_back_as_a_tight_enclosure():
 
 @pytest.mark.parametrize(
     ("name", "kernel", "N"),
-    [("N", "logistic", 12), ("N", "gompertz(2, 3)", 7), ("F", "tanh", None), ("G", "fejer", 9)],
+    [
+        ("N", "logistic", 12),
+        ("N", "gompertz(2, 3)", 7),
+        pytest.param("F", "tanh", None, marks=pytest.mark.slow),
+        ("G", "fejer", 9),
+    ],
 )
 def test_values_match_the_plain_sum_one_by_one_and_in_bulk(name, kernel, N):
     s = approximate(name, "2 + abs(sin(x))", kernel, "7/2", (-1, 2), N)
@@ -234,8 +239,13 @@ def test_a_users_kernel(phi, transform):
     s = quasi_interpolant("cos(x)", custom_kernel(phi), 2, N=2)
     assert s.coefficients[2].digits(20) == number(f"cos(1)*{transform}").digits(20)
     assert s(0).digits(15) == Value.sum(c * s.kernel.psi(-k) for k, c in s.coefficients.items()).digits(15)
+    with precision(64):
+        patch = s.patches(Value("0.01"), Value("0.02"))[0]
+        local = patch.polynomial(patch.left.ball() - patch.center) + arb(0, patch.error)
+        assert local.overlaps(s("0.01").ball()) and local.rad() < 1e-15
 
 
+@pytest.mark.slow
 def test_a_callable_is_estimated():
     estimate, proved = (quasi_interpolant(f, "tanh", 5).coefficients[2] for f in (mpmath.cos, "cos(x)"))
     assert estimate.grade is Grade.ESTIMATED and estimate.digits(12) == proved.digits(12)

@@ -3,13 +3,15 @@
 import pickle
 from itertools import pairwise
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
 from flint import arb, fmpq
 
 from exactsig.errors import InputError, LimitError, Undecided
-from exactsig.numbers import Value, precision
+from exactsig.numbers import Value, precision, refine_all
+from exactsig.progress import showing
 from exactsig.sigmoidal import approximate, quasi_interpolant, sigmoidal_series
 
 FINITE = [
@@ -55,7 +57,9 @@ def test_exact_data_gives_an_exact_expression():
 def test_infinite_series_are_left_unevaluated():
     assert isinstance(quasi_interpolant("cos(x)", "logistic", 2).to_sympy(), sympy.Sum)
     s = sigmoidal_series("1 + x**2", "fejer", 2, (0, 1))
-    assert abs(s.to_sympy().subs("x", 2).evalf(12) - s(2).to_sympy()) < 1e-10
+    start, integral = s.to_sympy().subs("x", 2).as_coeff_Add()
+    integrand = sympy.lambdify(integral.variables, integral.function, "mpmath")
+    assert abs(start + mpmath.quad(integrand, [0, 1]) - s(2).to_sympy()) < 1e-10
     with pytest.raises(InputError, match="infinite series; give N"):
         s.neurons()
     with pytest.raises(InputError, match="infinitely many"):
@@ -117,6 +121,21 @@ def test_operators_and_their_results_pickle(case):
 def test_bad_input_is_refused_with_its_cause(arguments, error, message):
     with pytest.raises(error, match=message):
         approximate(*arguments)
+
+
+def test_a_loop_over_coefficients_computes_them_in_runs(monkeypatch):
+    s, calls = sigmoidal_series("exp(x)", "bspline(2)", 200, (0, 1)), []
+    enclose = s.series.coefficients._enclose
+    monkeypatch.setattr(s.series.coefficients, "_enclose", lambda ks: calls.append(ks) or enclose(ks))
+    assert sum(float(s.coefficients[k]) for k in s.coefficients) == pytest.approx(np.e - 1)
+    assert len(calls) < 10
+
+
+def test_long_work_reports_progress():
+    seen = []
+    with showing(lambda text, fraction: seen.append(fraction)):
+        refine_all(sigmoidal_series("exp(x)", "bspline(2)", 2000, (0, 1)).coefficients.values(), 10)
+    assert any(0 < fraction < 1 for fraction in seen if fraction is not None)
 
 
 def test_coefficients_are_a_mapping():

@@ -128,6 +128,7 @@ def quadrature(n, slope, w, k, cuts):
             "pi",
             ["0", "pi/6", "1"],
         ),
+        ("x**x", lambda y: y**y * (mpmath.log(y) + 1), "2", ["0", "1"]),
         ("exp(x)", mpmath.exp, "1/1000", ["-1", "pi/2"]),
         ("x**3", lambda y: 3 * y**2, "E", ["0", "2"]),
     ],

@@ -103,9 +103,8 @@ class SmoothSum(Sum):
         middles = {start: (start + end) / 2 for start, end in pairwise(self.cuts)}
         balls = []
         for t, segment in zip(ts, segments, strict=True):
-            offset = (t.ball() if t.rational is None else t.rational) - (
-                segment.cell + middles[segment.start]
-            )
+            middle = segment.cell + middles[segment.start]
+            offset = t.ball() - middle if t.rational is None else arb(t.rational - middle)
             if t.rational is None and not abs(offset) < self._radius(segment.start, segment.end):
                 offset = arb.nan()
             balls.append(found[segment](offset))
@@ -151,13 +150,16 @@ class SmoothSum(Sum):
         # `slide` indexes weights by k - cell.
         backward, rows = range(-offsets[-1], 1 - offsets[0]), self._rows(offsets, start, end)[::-1]
         values, orders = self.coefficients.balls(ks), range(max(row.polynomial.length() for row in rows))
-        columns = [
-            slide([(values, [row.polynomial[j] for row in rows])], ks, backward, cells)
-            for j in track(orders, "local polynomials")
-        ]
         with precision(BOUND_BITS):
             sizes = [value.abs_upper() for value in values]
             errors = slide([(sizes, [row.error for row in rows])], ks, backward, cells)
+        # Absolute errors will do where the sum is about as large in every cell.
+        bounds = [error.abs_upper() for error in errors]
+        width = working_bits() + 3 * GUARD_BITS if max(bounds) <= min(bounds) * 2**GUARD_BITS else None
+        columns = [
+            slide([(values, [row.polynomial[j] for row in rows])], ks, backward, cells, width)
+            for j in track(orders, "local polynomials")
+        ]
         return [
             Local(arb_poly(coefficients) + base, (error + rest).abs_upper())
             for *coefficients, error in zip(*columns, errors, strict=True)

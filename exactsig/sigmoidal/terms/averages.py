@@ -140,7 +140,8 @@ class Averages(Terms):
                 left -= 1
             lattice, near = Lattice(scaled, profile, bits), range(left - 1, right + 1)
             sizes, rest = lattice.sizes(profile, ks, near, zero), rest + lattice.left_out(profile, ks, near)
-            lacking = 0 if rest.is_zero() else magnitude_bits(rest) + bits - magnitude_bits(min(sizes))
+            least = magnitude_bits(min(sizes)) - max(lattice.growth_bits - GUARD_BITS, 0)
+            lacking = 0 if rest.is_zero() else magnitude_bits(rest) + bits - least
             if lacking <= 0 or len(lattice.cells) > FARTHEST or depth > DEEPEST or not slowed.exponential:
                 with precision(working_bits() + profile.growth_bits):
                     sums, error = lattice.sums(profile, ks, near, zero, sizes), within(rest)

@@ -8,14 +8,15 @@ from exactsig.numbers import Value, precision, working_bits
 from exactsig.sigmoidal.terms.runs import guard_bits, overlap, padded, runs
 
 Exact = fmpq | Value
+_PRECISIONS_KEPT = 4
+_READ_AHEAD = 512
 
 
 class Terms(ABC):
     """Remembers its balls, since coefficients, values and errors ask for the same ones."""
 
     def __init__(self) -> None:
-        self._bits = 0
-        self._known: dict[int, arb] = {}
+        self._known: dict[int, dict[int, arb]] = {}
 
     def exact(self, ks: range) -> list[Exact] | None:
         """The terms in closed form, if all of them have one."""
@@ -25,17 +26,29 @@ class Terms(ABC):
     def _enclose(self, ks: range) -> list[arb]:
         """The terms of a run that is not empty, at the working precision, which includes guard bits."""
 
+    def _cache(self) -> tuple[int, dict[int, arb]]:
+        """A precision at or a little above the working one, and the balls known at it."""
+        wanted = working_bits()
+        bits = min((bits for bits in self._known if wanted <= bits <= wanted + 32), default=wanted)
+        known = self._known[bits] = self._known.pop(bits, {})
+        if len(self._known) > _PRECISIONS_KEPT:
+            del self._known[next(iter(self._known))]
+        return bits, known
+
     def balls(self, ks: range) -> list[arb]:
         """The terms at the working precision."""
-        bits = working_bits()
-        if not bits <= self._bits <= bits + 32:
-            self._bits, self._known = bits, {}
-        known = self._known
-        with precision(self._bits):
+        bits, known = self._cache()
+        with precision(bits):
             for run in runs([k for k in ks if k not in known], gap=16):
                 with precision(guard_bits(run)):
                     known.update(zip(run, self._enclose(run), strict=True))
         return list(map(known.__getitem__, ks))
+
+    def read_ahead(self, k: int, stop: int | None) -> None:
+        """If k follows a known term, a loop is probably asking for one at a time, so compute a run."""
+        known = self._cache()[1]
+        if k not in known and k - 1 in known:
+            self.balls(range(k, k + _READ_AHEAD if stop is None else min(k + _READ_AHEAD, stop)))
 
 
 class Truncated(Terms):

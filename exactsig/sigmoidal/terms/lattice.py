@@ -65,7 +65,7 @@ class Lattice:
         cover = self._cheapest_cover()
         self._q, self._height = self._rate(cover.height, cover.growth_bits), cover.height
         self._check_size(self._q)
-        self._order, self._growth_bits = int(self._exponent(cover.growth_bits)), cover.growth_bits
+        self._order, self.growth_bits = int(self._exponent(cover.growth_bits)), cover.growth_bits
         with precision(BOUND_BITS):
             ratio = 2 * arb.pi() * self._q * cover.height
             smooth_error = 4 * arb.fac_ui(self._order) / ratio**self._order
@@ -106,7 +106,7 @@ class Lattice:
         covers: list[tuple[int, int, Cover]] = []
         with precision(BOUND_BITS + 24 + max(abs(self.cells.start), abs(self.cells.stop)).bit_length()):
             while not covers or len(self.cells) * self._rate(height, 0) < min(covers)[0]:
-                cover = Cover(self._scaled, self._step, height, self._target)
+                cover = Cover(self._scaled, self._step, height, self._target // 4)
                 cost = (
                     len(self.cells) * self._rate(height, cover.growth_bits) + _ROUGH_COST * cover.rough_count
                 )
@@ -224,7 +224,7 @@ class Lattice:
         for correction in self._corrections:
             if reached := overlap(ks, range(correction.cell - near[-1], correction.cell - near[0] + 1)):
                 offsets = range(correction.cell - reached[-1], correction.cell - reached[0] + 1)
-                with precision(working_bits() + self._growth_bits):
+                with precision(working_bits() + self.growth_bits):
                     terms = profile.derivative_sum(correction.weights)(
                         offsets, correction.phase.ball() - shift
                     )

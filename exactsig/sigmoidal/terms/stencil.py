@@ -1,6 +1,7 @@
 """Piecewise-polynomial weights of compact support, and their exact integrals against polynomials."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import mul
 from typing import TypeVar
@@ -41,6 +42,11 @@ class Stencil:
         self._primitives = [self.pieces]
         self._moments: tuple[int, fmpq_poly] = (0, fmpq_poly())
 
+    @cached_property
+    def _jumps(self) -> list[fmpq_poly]:
+        sides = zip(self.knots, pairwise([fmpq_poly(), *self.pieces, fmpq_poly()]), strict=True)
+        return [shifted(after - before, knot) for knot, (before, after) in sides]
+
     def moment_series(self, terms: int) -> fmpq_poly:
         """The integral of W(u) exp(su), to at least that many terms in s: moments over factorials."""
         if self._moments[0] < terms:
@@ -49,9 +55,7 @@ class Stencil:
             top = max((piece.length() for piece in self.pieces), default=0)
             exponential = fmpq_poly([fmpq(1, scale) for scale in factorials(terms + top)])
             scales, total = factorials(top), fmpq_poly()
-            sides = pairwise([fmpq_poly(), *self.pieces, fmpq_poly()])
-            for knot, (before, after) in zip(self.knots, sides, strict=True):
-                jump = shifted(after - before, knot)
+            for knot, jump in zip(self.knots, self._jumps, strict=True):
                 poles = fmpq_poly([(-1) ** (i + 1) * jump[i] * scales[i] for i in reversed(range(top))])
                 total += poles.mul_low(exponential(fmpq_poly([0, knot])), terms + top)
             self._moments = (terms, total.right_shift(top))
