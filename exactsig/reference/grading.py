@@ -36,6 +36,8 @@ def check(
     if not (0 <= ulps < math.inf and 0 <= atol < math.inf):
         raise InputError("ulps and atol must be finite and not negative")
     table = reference if isinstance(reference, Table) else read_table(Path(reference))
+    if not table.columns:
+        raise InputError("the table holds formulas, but no numbers to grade against")
     options = Fields({"dtype": dtype, "only": only}, ("dtype", "only"))
     dtype = options.dtype_of("dtype")
     names = options.choices("only", table.columns, list(table.columns))

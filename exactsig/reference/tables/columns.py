@@ -26,6 +26,11 @@ def value_columns(results: dict[str, Any]) -> dict[str, Column]:
     return columns(results, lambda entry: isinstance(entry, Value))
 
 
+def formula_columns(results: dict[str, Any]) -> dict[str, Column]:
+    """The results that are formulas in a symbol, each with its range."""
+    return columns(results, lambda entry: isinstance(entry, dict) and "formula" in entry)
+
+
 def _columns(tree: Any, name: str, is_entry: Callable[[Any], bool]) -> Iterator[tuple[str, Column]]:
     if isinstance(tree, Pointwise):
         yield name, Column((len(tree.points),), tree)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from exactsig.reference.fields import Fields, as_integer, as_list
 from exactsig.reference.files import parse_json, read_text, reading, suffix_of
 from exactsig.reference.floats import Floats
 from exactsig.reference.problem import Problem, ProblemLike
-from exactsig.reference.tables.columns import Column, columns, value_columns
+from exactsig.reference.tables.columns import Column, columns, formula_columns, value_columns
 from exactsig.reference.tables.header import HEADER, check_header, header_of
 from exactsig.reference.tables.rounding import float_arrays
 from exactsig.reference.tables.writing import CSV_PARTS
@@ -28,13 +28,14 @@ class Table:
     header: dict[str, Any]
     points: Floats | None
     columns: dict[str, Column]
+    formulas: dict[str, Column] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         fields = Fields(self.header, self.header)
         for key in ("dtype", "points_dtype"):
             self.header[key] = fields.dtype_of(key)
         self.header["notes"] = fields.read("notes", lambda raw: as_list(raw, str), [])
-        if not self.columns:
+        if not self.columns and not self.formulas:
             raise InputError("the table holds no results")
 
 
@@ -74,7 +75,9 @@ def _from_document(document: Any) -> Table:
     for name, column in found.items():
         if not all(isinstance(entry.get(part), str) for entry in column.entries for part in CSV_PARTS):
             raise InputError(f"an entry of {name} lacks one of the strings {', '.join(CSV_PARTS)}")
-    return Table(header, _floats({"points": header.pop("points", None)}, "points"), found)
+    return Table(
+        header, _floats({"points": header.pop("points", None)}, "points"), found, formula_columns(results)
+    )
 
 
 def _from_cells(cells: dict[str, Any]) -> Table:

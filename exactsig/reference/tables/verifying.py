@@ -15,7 +15,7 @@ from exactsig.reference.files import PathLike
 from exactsig.reference.floats import FLOAT_TYPES
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Problem
-from exactsig.reference.tables.columns import Column, value_columns
+from exactsig.reference.tables.columns import Column, formula_columns, value_columns
 from exactsig.reference.tables.reading import Table, read_table
 from exactsig.reference.tables.rounding import rounded_column
 from exactsig.reference.tables.writing import json_entry, rendered
@@ -36,9 +36,12 @@ def verify(table: PathLike, executor: "Executor | None" = None) -> list[str]:
         # The table's own floats count: a later release may choose other hard points.
         problem.points = _stored_points(stored.points, header["points_dtype"])
     with using(executor):
-        fresh = value_columns(problem.solve())
+        results = problem.solve()
+        fresh = value_columns(results)
         faults = [f"{name} is missing" for name in fresh if name not in stored.columns]
         faults += _point_faults(problem, stored)
+        if formula_columns(results) != stored.formulas:
+            faults.append("the stored formulas or their ranges are not those of the table's problem")
         for name, column in stored.columns.items():
             if name not in fresh:
                 faults.append(f"{name} is no result of the table's problem")

@@ -149,3 +149,14 @@ def test_memory_is_proportional_to_the_output(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6 * (tmp_path / "t.npz").stat().st_size
+
+
+def test_a_table_of_formulas_verifies_but_grades_nothing(tmp_path):
+    network = {"weights": [1], "biases": [0], "outputs": ["l"]}
+    table = tmp_path / "table.json"
+    write_table({"kind": "risk", "symbol": "l", "target": 0, "domain": [0, 1], "network": network}, table)
+    assert verify(table) == []
+    with pytest.raises(InputError, match="no numbers"):
+        check(table, {})
+    table.write_text(table.read_text().replace("l**2/3", "l**2/4"))
+    assert "formulas" in verify(table)[0]
