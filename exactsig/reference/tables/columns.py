@@ -28,7 +28,8 @@ def value_columns(results: dict[str, Any]) -> dict[str, Column]:
 
 def formula_columns(results: dict[str, Any]) -> dict[str, Column]:
     """The results that are formulas in a symbol, each with its range."""
-    return columns(results, lambda entry: isinstance(entry, dict) and "formula" in entry)
+    found = columns(results, lambda entry: isinstance(entry, dict) and "formula" in entry)
+    return {name: column for name, column in found.items() if not isinstance(column.entries, Pointwise)}
 
 
 def _columns(tree: Any, name: str, is_entry: Callable[[Any], bool]) -> Iterator[tuple[str, Column]]:
