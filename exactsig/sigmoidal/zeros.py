@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from flint import fmpq
 
 from exactsig.numbers import Value
+from exactsig.sigmoidal.kernels import Condition
 from exactsig.sigmoidal.symmetry import Parity, parity
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ def value_vanishes(operator: Operator, t: Value, derivative: bool) -> bool:
         return True
     center = operator.kernel.center
     if center is None or t.rational is None:
+        return False
+    # At a corner, the derivative is one-sided, and symmetry says nothing of it.
+    if derivative and not operator.kernel.check(Condition.CONTINUOUS).holds:
         return False
     # σ(t - k) - 1/2 is odd about t = k + center, and ψ(t - k) is even about half a unit before that.
     middle = t.rational + (0 if operator.name in "SG" else fmpq(1, 2))

@@ -189,6 +189,12 @@ def test_zeros_by_symmetry_are_found(result):
     assert result().bounds(30) == (0, 0)
 
 
+def test_a_corner_is_no_zero_by_symmetry():
+    # The slope is too small for the first precision to tell from zero.
+    s = sigmoidal_series("cos(x - 1/2)**2 + sin(x - 1/2)**2 + (x - 1/2)**2/10**60", BSpline(1), 1, (0, 1))
+    assert s.derivative("1/2").digits(5) == "2.5000e-61"
+
+
 def test_a_huge_weight_costs_nothing_more():
     w = 10**12
     s = sigmoidal_series("x**3", BSpline(4), w, (0, 1))
