@@ -141,6 +141,9 @@ def _integer_power(base: Any, exponent: int) -> Any:
 
 def _sinc(argument: Any) -> Any:
     kind, terms, center = type(argument), argument.prec, argument[0]
+    if argument.length() <= 1:
+        # FLINT refuses to compose with the zero series.
+        return kind([center.sinc()], prec=terms)
     size = abs(center).upper()
     if not size < terms + 2:
         return _divide(argument.sin(), argument)
