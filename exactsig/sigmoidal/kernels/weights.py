@@ -111,16 +111,16 @@ def _binomials(start: int, count: int) -> list[arb]:
 def _other_factors(roots: list[arb], bits: int) -> tuple[arb_poly, arb]:
     """Π (1 - z ρ_i/ρ)**(-1/2) over i > 1, cut short, and a bound on the sum of what is left out."""
     ratios = [root / roots[0] for root in roots[1:]]
-    if not ratios:
-        return arb_poly([1]), arb(0)
-    # Positive coefficients: those from z**n on add up to at most the value at z, over z**n, for any z > 1.
-    z = (ratios[0] ** fmpq(-7, 8)).mid()
-    value = arb(prod((1 - z * ratio).rsqrt() for ratio in ratios))
-    terms = _steps(value * arb(2) ** bits, 1 / z)
-    binomials, series = _binomials(0, terms), arb_poly([1])
-    for ratio in ratios:
-        series = (series * arb_poly([c * ratio**n for n, c in enumerate(binomials)])).truncate(terms)
-    return series, (value / z**terms).upper()
+    series, error = arb_poly([1]), arb(0)
+    for count, ratio in enumerate(reversed(ratios), 1):
+        # Positive coefficients: those from z**n on add up to at most the value at z over z**n, for any z > 1.
+        z = (ratio ** fmpq(-7, 8)).mid()
+        value = arb(prod((1 - z * earlier).rsqrt() for earlier in ratios[-count:]))
+        terms = _steps(value * arb(2) ** bits, 1 / z)
+        factor = arb_poly([c * ratio**n for n, c in enumerate(_binomials(0, terms))])
+        series = (series * factor).truncate(terms)
+        error = error * (1 - ratio).rsqrt() + value / z**terms
+    return series, error.upper()
 
 
 def _coefficients(factors: _Factors, start: int, count: int) -> list[arb]:
