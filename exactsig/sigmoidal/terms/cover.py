@@ -9,6 +9,7 @@ from exactsig.numbers import Grade, magnitude_bits
 from exactsig.sigmoidal.terms.runs import blocks, hull
 from exactsig.sigmoidal.terms.scaled import Scaled, Span
 
+# In steps, or in half units of t if those are longer.
 _LONGEST_BOX = 24
 
 
@@ -45,7 +46,8 @@ class Cover:
 
         if self._scaled.function.grade is Grade.ESTIMATED:
             return [box(range(i, i + 1)) for i in every]
-        pending = [box(steps) for steps in blocks(every, _LONGEST_BOX)][::-1]
+        longest = _LONGEST_BOX * max(int(1 / (2 * self._step)), 1)
+        pending = [box(steps) for steps in blocks(every, longest)][::-1]
         size, found = max(self._real_size(span, entry) for entry in pending), []
         while pending:
             entry = pending.pop()
