@@ -161,6 +161,12 @@ def _several_variables() -> Iterator[Case]:
         lambda: _over(lambda x: _inner(lambda y: 1 / (2 + x * x + y * y))),
         by_pari="intnum(x = 0, 1, intnum(y = 0, 1, 1/(2 + x^2 + y^2)))",
     )
+    yield _case(
+        "cos(100*x1*x2 + x1)",
+        [UNIT] * 2,
+        50,
+        lambda: _over(lambda x: _inner(lambda y: (100 * x * y + x).cos())),
+    )
     yield _case("abs(x1*x2 - 1/2)*exp(x1 + x2)", [UNIT] * 2, 30, _hyperbola)
     yield _case(
         "sin(x1*x2*x3)",

@@ -74,8 +74,16 @@ def _read(domain: DomainLike, densities: list[FormulaLike], depth: int) -> Measu
     if all(isinstance(density, int | str | Formula) and density in (1, "1", ONE) for density in densities):
         return plain
     is_disc = isinstance(domain, Mapping) and "center" in domain
-    weight = _product(densities, plain.dimension, _numbers(domain["center"], "center") if is_disc else ())
+    weight = _product(densities, plain.dimension, _center(domain, plain) if is_disc else ())
     return Measure(plain.dimension, tuple(_weighted(part, weight) for part in plain.parts))
+
+
+def _center(table: Mapping[str, Any], disc: Measure) -> Sequence[Value]:
+    """An irrational centre must be the shape's own numbers, or it would not cancel from r."""
+    shapes = (part.shape for part in disc.parts if isinstance(part, Region))
+    return next((s.origin for s in shapes if isinstance(s, Image)), None) or _numbers(
+        table["center"], "center"
+    )
 
 
 def _kind(table: Mapping[str, Any]) -> str:

@@ -19,6 +19,7 @@ from exactsig.formulas import (
     split_coefficient,
     variable,
 )
+from exactsig.numbers import Grade
 
 # A power or product that could expand past this many terms is left as it is.
 MAX_TERMS = 200_000
@@ -67,7 +68,18 @@ def _horner(terms: list[tuple[tuple[int, ...], fmpq]], atoms: Sequence[Formula])
     return total
 
 
+def _operation(node: Formula) -> str:
+    if node.op != "constant":
+        return node.op
+    return "mul" if node.payload.op == "mul" and node.grade is Grade.EXACT else "add"
+
+
 def _operands(node: Formula) -> Sequence[Formula]:
+    if node.op == "constant" and node.rational is None:
+        # Formulas fold c and -c into unrelated constants. Taking closed forms apart lets them cancel again.
+        if node.payload.op in ("add", "mul") and node.grade is Grade.EXACT:
+            return list(map(constant, node.payload.args))
+        return [plain] if (plain := constant(node.payload)) is not node else []
     if node.op == "pow":
         return node.args[:1] if is_natural(node.args[1]) else ()
     return node.args if node.op in ("add", "mul") else ()
@@ -82,15 +94,15 @@ def _oversized(order: list[Formula]) -> set[Formula]:
         if parts:
             degrees, counts, leaves = zip(*parts, strict=True)
             atoms = frozenset().union(*leaves)
-            if node.op == "add":
+            if _operation(node) == "add":
                 degree, count = max(degrees), sum(counts)
-            elif node.op == "mul":
+            elif _operation(node) == "mul":
                 degree, count = sum(degrees), prod(counts)
             else:
                 power = min(int(node.args[1].payload.rational.p), MAX_DEGREE + 1)
                 degree, count = max(degrees[0], 1) * power, comb(counts[0] + power - 1, power)
             count = min(count, comb(degree + len(atoms), len(atoms)))
-            if node.op == "add" or (degree <= MAX_DEGREE and count <= MAX_TERMS):
+            if _operation(node) == "add" or (degree <= MAX_DEGREE and count <= MAX_TERMS):
                 sizes[node] = degree, count, atoms
                 continue
             large.add(node)
@@ -116,7 +128,9 @@ def expand(root: Formula, names: Sequence[str] = ()) -> Expansion:
         elif node.op == "pow":
             values[node] = args[0] ** int(node.args[1].payload.rational.p)
         else:
-            values[node] = sum(args[1:], args[0]) if node.op == "add" else prod(args[1:], start=args[0])
+            values[node] = (
+                sum(args[1:], args[0]) if _operation(node) == "add" else prod(args[1:], start=args[0])
+            )
     return Expansion(values[root], atoms or (ONE,))
 
 
@@ -171,10 +185,11 @@ class Factor:
 
 def _factor(formula: Formula, polynomial: fmpq_mpoly, atoms: Sequence[Formula], multiplicity: int) -> Factor:
     terms = {
-        tuple(sorted((id(atom), int(k)) for atom, k in zip(atoms, powers, strict=True) if k)): coefficient
+        frozenset((atom, int(k)) for atom, k in zip(atoms, powers, strict=True) if k): coefficient
         for powers, coefficient in polynomial.terms()
     }
-    scale = terms[max(terms)]
+    # Any choice of term will do that does not depend on the order of the atoms.
+    scale = terms[max(terms, key=lambda monomial: sorted((id(atom), k) for atom, k in monomial))]
     key = frozenset((monomial, (c / scale).p, (c / scale).q) for monomial, c in terms.items())
     return Factor(formula, scale, key, multiplicity)
 

@@ -1,11 +1,21 @@
 """`integrate`: cut the domain at the integrand's kinks, and give each cell to the best method for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from flint import arb, fmpq
 
 from exactsig.errors import InputError, Undecided, Unsupported
-from exactsig.formulas import Formula, FormulaLike, add, enclose, evaluate, formula, nodes, substitute
+from exactsig.formulas import (
+    Formula,
+    FormulaLike,
+    add,
+    as_multivariate,
+    enclose,
+    evaluate,
+    formula,
+    nodes,
+    substitute,
+)
 from exactsig.geometry.cells import affine_coefficients, cells
 from exactsig.geometry.domains import DomainLike, measure
 from exactsig.geometry.exact import ball_integral, polynomial_integral
@@ -44,10 +54,7 @@ def integrate(
     total = _Sum(estimate)
     for part in weights.parts:
         if isinstance(part, PointSet):
-            pairs = zip(part.points, part.weights, strict=True)
-            total.values += [
-                evaluate(root, dict(zip(weights.variables, x, strict=True))) * w for x, w in pairs
-            ]
+            total.add_points(root, part, weights.variables)
         elif isinstance(part, Gaussian):
             total.add_gaussian(root, part)
         else:
@@ -82,6 +89,15 @@ class _Sum:
             else:
                 values.append(certified)
         return Value.sum([*values, *([estimated_integral(unproved)] if unproved else [])])
+
+    def add_points(self, root: Formula, points: PointSet, names: Sequence[str]) -> None:
+        polynomial = as_multivariate(root, names)
+        for point, weight in zip(points.points, points.weights, strict=True):
+            exact = [entry.rational for entry in point if entry.rational is not None]
+            if polynomial is not None and len(exact) == len(point):
+                self.values.append(weight * Value(polynomial(*exact)))
+            else:
+                self.values.append(weight * evaluate(root, dict(zip(names, point, strict=True))))
 
     def add_gaussian(self, root: Formula, gaussian: Gaussian) -> None:
         value = polynomial_integral(root, gaussian.dimension, gaussian.expectation)

@@ -8,7 +8,8 @@ from flint import arb
 
 from exactsig.errors import InputError, Undecided
 from exactsig.formulas import Formula, enclose, substitute, variable
-from exactsig.geometry.cubature.charts import Chart, charts
+from exactsig.geometry.cubature.charts import Chart
+from exactsig.geometry.cubature.coverings import charts
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.kinks import KinkedPatch
 from exactsig.geometry.cubature.tiles import Box, Patch, SmoothPatch, volume
@@ -60,7 +61,7 @@ class _Cubature:
             self.patches.append((kind(integrand, chart.axes), len(chart.axes), place))
 
     def __reduce__(self) -> tuple[object, ...]:
-        # The patches know formulas by their addresses.
+        # The patches are mostly caches.
         return _Cubature, (self.covering,)
 
     def __call__(self) -> arb:

@@ -6,7 +6,8 @@ from flint import arb, fmpq
 
 from exactsig.errors import Undecided, Unsupported
 from exactsig.formulas import Formula, add, call, multiply, select, variable
-from exactsig.geometry.cubature.charts import Chart, charts
+from exactsig.geometry.cubature.charts import Chart
+from exactsig.geometry.cubature.coverings import charts
 from exactsig.geometry.cubature.grids import GridSum, gauss_rule
 from exactsig.geometry.gaussian import Gaussian
 from exactsig.geometry.polytopes import Polytope

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from math import lcm
+from math import lcm, prod
 from typing import Any
 
 from flint import acb, arb, fmpq
@@ -110,11 +110,12 @@ class Integrand:
         orders, rest = self._bounded
         powers = dict(zip(self.axes, orders, strict=True))
         total = enclose(rest, _completed(rest, box))
-        if not total.is_finite() and self.is_singular:
-            total, powers = enclose(self.value, box), {}
         for name, (low, high) in spans.items():
             total *= _power_integral(low, high, powers.get(name, fmpq(0)))
-        return total
+        if not self.is_singular:
+            return total
+        plain = prod((high - low for low, high in spans.values()), start=enclose(self.value, box))
+        return plain if plain.is_finite() and not total.rad() < plain.rad() else total
 
     def divergence(self) -> dict[str, arb] | None:
         """A point of a face near which the integrand is certainly not integrable, if one is found."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from enum import Enum
+from itertools import product
 from math import factorial
 
 from flint import arb, fmpq
@@ -34,6 +35,7 @@ _MAX_MEAN_VALUE_ORDER = 4
 # On (0, 1], log t = t**(-1/16) * L with -16/e <= L <= 0.
 _LOG_ORDER = fmpq(-1, 16)
 _LOG_RANGE = -6
+_BOUNDED_BY_TWO = ("sin", "cos", "atan", "tanh", "sech", "erf", "sinc")
 
 
 class Mode(Enum):
@@ -111,16 +113,31 @@ class FaceOrders:
             return order, select(self.split(node.args[0])[1], *branches)
         if node.op == "log":
             return self._logarithm(*self.split(node.args[0]))
-        if node.op == "pow" and self.mode is Mode.BOUNDED and self._is_nonnegative(node.args[1]):
-            base, power = map(self._joined, node.args)
-            return self.none, self._new_variable() * maximum(base, ONE) ** power
+        if self.mode is Mode.BOUNDED and (bound := self._bound(node)) is not None:
+            return self.none, bound
         return self.none, build(node.op, [self._joined(arg) for arg in node.args], node.payload)
 
-    def _is_nonnegative(self, exponent: Formula) -> bool:
-        """For exponents that vary, since 0**0 has no enclosure."""
-        rest = self.split(exponent)[1]
-        is_plain = exponent.variables and (rest.value is not None or rest.variables.issubset(self.axes))
-        return bool(is_plain) and enclose(rest, dict.fromkeys(rest.variables, unit_range())) > 0
+    def _bound(self, node: Formula) -> Formula | None:
+        """A range for what is bounded, but has no enclosure on the face: 0**0, atan(1/0) or exp(-1/0)."""
+        if node.op == "pow" and self._is_nonnegative(node.args[1]):
+            base, exponent = map(self._joined, node.args)
+            return self._new_variable() * maximum(base, ONE) ** exponent
+        if min(self.split(node.args[0])[0]) < 0:
+            if node.op in _BOUNDED_BY_TWO:
+                return self._new_variable() * 4 - 2
+            if node.op == "exp" and self._is_nonnegative(-node.args[0]):
+                return self._new_variable()
+        return None
+
+    def _is_nonnegative(self, node: Formula) -> bool:
+        rest = self.split(node)[1]
+        is_plain = node.variables and rest.variables.issubset(self.axes)
+        eighths = [arb(fmpq(2 * k + 1, 16), fmpq(1, 16)) for k in range(8)]
+        boxes = (
+            dict(zip(rest.variables, box, strict=True))
+            for box in product(eighths, repeat=len(rest.variables))
+        )
+        return bool(is_plain) and all(enclose(rest, box) > 0 for box in boxes)
 
     def _joined(self, node: Formula) -> Formula:
         order, rest = self.split(node)

@@ -41,6 +41,8 @@ CASES = [
     ("sqrt(x1 + x2 + x3)", TETRAHEDRON, "1/7"),
     ("sin(x1 + x2)/(x1 + x2)", TRIANGLE, "1 - cos(1)"),
     ("(1 - cos(x1 + x2))/(x1 + x2)", TRIANGLE, "1 - sin(1)"),
+    ("atan(1/x1)*x2", UNIT, "pi/8 + log(2)/4"),
+    ("exp(-1/(x1 + x2))*(1/(x1 + x2) + 2)", TRIANGLE, "1/E"),
     pytest.param("x1**x2", UNIT, "log(2)", marks=slow),
     # Discs cut by lines.
     ("Heaviside(x1 - 1/2)", DISC, "pi/3 - sqrt(3)/4"),
@@ -79,6 +81,15 @@ def test_enclosures_are_right_and_tight(integrand, domain, value):
 def test_a_tiny_region_is_not_missed():
     value = integrate("Heaviside(1e-12 - (x1 - 0.3)**2 - (x2 - 0.6)**2)", UNIT)
     assert value.digits(12) == number("pi*1e-12").digits(12)
+
+
+def test_a_radial_density_on_an_irrational_disc():
+    value = integrate("Heaviside(x2)", {"center": ["pi/4", 0], "radius": "sqrt(2)"}, "r")
+    assert value.digits(20) == number("2*sqrt(2)*pi/3").digits(20)
+
+
+def test_a_switch_that_is_constant_along_a_side():
+    assert integrate("Heaviside(sinc(4*x1*x2))", UNIT).digits(20) == number("pi/4*(1 - log(pi/4))").digits(20)
 
 
 def test_many_digits():
