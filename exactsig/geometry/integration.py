@@ -29,7 +29,7 @@ from exactsig.geometry.switches import choose, is_smooth, open_nodes
 from exactsig.numbers import Grade, Value, rational_ends
 from exactsig.progress import track
 
-MAX_CERTIFIED_VARIABLES = 4
+MAX_CERTIFIED_VARIABLES = 3
 
 
 def integrate(

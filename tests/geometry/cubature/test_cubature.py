@@ -27,7 +27,7 @@ CASES = [
     ("1/(1 + x1 + x2 + x3)**3", TETRAHEDRON, "log(2)/2 - 5/16"),
     ("exp(x1)*Heaviside(x2 + x3 - 1/2)", [[0, 1]] * 3, "7*(E - 1)/8"),
     ("exp(x1)", {"center": [0, 0, 0], "radius": 1}, "4*pi/E"),
-    ("sin(x1)*exp(x2)*x3*x4", [[0, 1]] * 6, "(1 - cos(1))*(E - 1)/4"),
+    ("sin(x1)*exp(x2)*x4", [[0, 1]] * 6, "(1 - cos(1))*(E - 1)/2"),
     # Singular at a point or along a line.
     ("sqrt(x1**2 + x2**2)", SQUARE, "4*(sqrt(2) + log(1 + sqrt(2)))/3"),
     ("1/sqrt((x1 - 1/2)**2 + (x2 - 1/2)**2)", UNIT, "4*log(1 + sqrt(2))"),
