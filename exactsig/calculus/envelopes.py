@@ -12,11 +12,16 @@ from flint import arb, arb_series, fmpq
 
 from exactsig.calculus.germs import Germ
 from exactsig.formulas import (
+    ONE,
+    ZERO,
     Formula,
+    add,
     call,
     enclose,
     exact_coefficients,
+    in_simpler_terms,
     integer_exponent,
+    multiply,
     outer_slope,
     select_name,
     substitute,
@@ -60,15 +65,22 @@ def _linear() -> Envelope:
 class Envelopes:
     """The envelopes of formulas for u >= start >= 1. `known` supplies those that need no rule."""
 
-    def __init__(self, start: arb, known: Callable[["Envelopes", Formula], Envelope | None]) -> None:
+    def __init__(
+        self, start: arb, known: Callable[["Envelopes", Formula], Envelope | None], is_plain: bool = False
+    ) -> None:
         self.start, self._known = start, known
         self._found: dict[Formula, Envelope | None] = {}
+        self._factored: dict[Formula, tuple[Formula, Formula]] = {}
+        # What has been factored goes to a copy that does not factor, or there would be no end to it.
+        self._plain: Envelopes = self if is_plain else Envelopes(start, known, is_plain=True)
 
     def of(self, node: Formula) -> Envelope | None:
         if node not in self._found:
             found = _bounded(node.payload.ball()) if node.op == "constant" else self._known(self, node)
             if found is None:
                 found = self._by_rule(node)
+            if found is not None and found.ball.is_zero():
+                found = _bounded(found.ball)
             self._found[node] = found if found is not None and found.ball.is_finite() else None
         return self._found[node]
 
@@ -93,11 +105,13 @@ class Envelopes:
     def _by_rule(self, node: Formula) -> Envelope | None:
         if node.op == "select":
             return self._select(node)
-        if (simpler := _in_simpler_terms(node)) is not None:
+        if (simpler := in_simpler_terms(node)) is not node:
             return self.of(simpler)
         args = [envelope for arg in node.args if (envelope := self.of(arg)) is not None]
-        if len(args) < len(node.args) or node.op in ("variable", "undefined", "opaque"):
+        if node.op in ("variable", "undefined", "opaque"):
             return None
+        if len(args) < len(node.args):
+            return self._through_exponent(node)
         match node.op:
             case "add":
                 return self.sum(args)
@@ -112,6 +126,54 @@ class Envelopes:
             case "exp":
                 return self._exponential(args[0])
         return self._bounded_function(node.op, args[0])
+
+    def _through_exponent(self, node: Formula) -> Envelope | None:
+        """Parts that are too large for an envelope may make up something small, as in 1/(exp(1/x) - 1)."""
+        if self._plain is self:
+            return None
+        if node.op == "log":
+            exponent, rest = self.factored(node.args[0])
+            return self._plain.of(exponent + call("log", rest))
+        exponent, rest = self.factored(node)
+        return self._plain.of(call("exp", exponent) * rest)
+
+    def factored(self, node: Formula) -> tuple[Formula, Formula]:
+        """(g, h) with node = exp(g) h, where the largest exponential of each sum has been taken out."""
+        node = in_simpler_terms(node)
+        if node.op == "exp":
+            return node.args[0], ONE
+        if node.op not in ("add", "mul", "pow"):
+            return ZERO, node
+        if node not in self._factored:
+            parts = [self.factored(arg) for arg in node.args]
+            if node.op == "pow":
+                found = parts[0][0] * node.args[1], parts[0][1] ** node.args[1]
+            elif node.op == "mul":
+                found = add(g for g, _ in parts), multiply(h for _, h in parts)
+            else:
+                top = reduce(lambda a, b: a if self._is_at_most(b, a) else b, (g for g, _ in parts))
+                found = top, add(h if g is top else call("exp", g - top) * h for g, h in parts)
+            self._factored[node] = found
+        return self._factored[node]
+
+    def _is_at_most(self, first: Formula, second: Formula) -> bool:
+        """A guess of which exponent is the larger. A wrong one only loses the bound."""
+        difference = self._plain.of(first - second)
+        return difference is not None and not difference.ball > 0
+
+    def sign(self, node: Formula) -> int | None:
+        envelope = self.of(node)
+        if envelope is None or not ball_sign(envelope.ball):
+            exponent, rest = self.factored(node)
+            envelope = None if exponent is ZERO else self._plain.of(rest)
+        return None if envelope is None else ball_sign(envelope.ball)
+
+    def outgrows_powers(self, node: Formula) -> bool:
+        """Whether |node| eventually exceeds every exp(c * u), as exp(1/x) does."""
+        exponent, rest = map(self._plain.of, self.factored(node))
+        if exponent is None or rest is None:
+            return False
+        return exponent.outgrows(_linear()) > 0 and exponent.ball > 0 and rest.ball != 0
 
     def _select(self, node: Formula) -> Envelope | None:
         switch = self.of(node.args[0])
@@ -158,18 +220,6 @@ class Envelopes:
             # An odd function of something small is that thing times a slope, by the mean value theorem.
             return argument.times(_bounded(enclose(outer_slope(function), {"x": _up_to(values)})))
         return _bounded(enclose(function, {"x": values}))
-
-
-def _in_simpler_terms(node: Formula) -> Formula | None:
-    if node.op == "pow" and node.args[1].value is None:
-        return call("exp", node.args[1] * call("log", node.args[0]))
-    if node.op == "tan":
-        return call("sin", node.args[0]) / call("cos", node.args[0])
-    if node.op == "sech":
-        return 1 / call("cosh", node.args[0])
-    if node.op in ("sinh", "cosh"):
-        return (call("exp", node.args[0]) + call("exp", -node.args[0]) * (1 if node.op == "cosh" else -1)) / 2
-    return None
 
 
 def _power(base: Envelope, node: Formula) -> Envelope | None:
@@ -220,8 +270,8 @@ class Approach:
         least = closeness_within(room)
         for closeness in (least + 2**k - 1 for k in range(13)):
             with precision(closeness + 128):
-                envelope = self.within(closeness).of(formula)
-            if envelope is not None and (sign := ball_sign(envelope.ball)):
+                sign = self.within(closeness).sign(formula)
+            if sign:
                 return sign, fmpq(1, 2**closeness)
         return None
 

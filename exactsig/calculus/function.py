@@ -8,7 +8,7 @@ from typing import Any
 from exactsig.calculus.model import Model
 from exactsig.calculus.paving import integral_over
 from exactsig.calculus.pieces import Piece, distinct_in_order, split
-from exactsig.calculus.points import is_regular, shown
+from exactsig.calculus.points import is_regular, shown, value_at
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.calculus.zeros import factors, zeros_of
 from exactsig.errors import InputError, LimitError, Undecided
@@ -17,7 +17,6 @@ from exactsig.formulas import (
     FormulaLike,
     NumberLike,
     derivative,
-    evaluate,
     exact_coefficients,
     formula,
     nodes,
@@ -90,14 +89,14 @@ class Function:
             raise InputError(f"the interval has no points on that side of x = {shown(x)}")
         piece = self.pieces[index]
         if piece.formula.grade is Grade.ESTIMATED or is_regular(piece.formula, x):
-            return evaluate(piece.formula, {"x": x})
+            return value_at(piece.formula, x)
         return SingularEnd(piece.formula, x, side).limit()
 
     def __call__(self, point: NumberLike) -> Value:
         """The formula's value, or where it has none, the limit that its sides share."""
         x = self._inside(point)
         try:
-            value = evaluate(self.formula, {"x": x})
+            value = value_at(self.formula, x)
             with precision(128):
                 if value.grade is not Grade.CERTIFIED or value.ball().is_finite():
                     return value
@@ -124,7 +123,8 @@ class Function:
                 raise Undecided(
                     f"can't isolate the zeros between x = {shown(piece.left)} and x = {shown(piece.right)}"
                 )
-            points += [point for search in searches for point in search.points]
+            if not any(search.is_everywhere for search in searches):
+                points += [point for search in searches for point in search.points]
         for point in self.breakpoints:
             with suppress(InputError):
                 points += [point] if self(point) == 0 else []

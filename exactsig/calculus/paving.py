@@ -10,7 +10,7 @@ from flint import arb, arb_poly, fmpq
 from exactsig.calculus.interpolation import interpolate, noise_level
 from exactsig.calculus.panels import Panel, TaylorPanel, taylor_polynomial
 from exactsig.calculus.pieces import Piece
-from exactsig.calculus.points import depth_bits, gap, hull, shown
+from exactsig.calculus.points import depth_bits, gap, hull, probes, shown
 from exactsig.calculus.quadrature import gauss_mean
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.errors import Undecided
@@ -32,6 +32,11 @@ class _Interval(NamedTuple):
     upper: fmpq
     left: arb | None
     right: arb | None
+
+    def ends(self) -> tuple[arb, arb]:
+        return arb(self.lower) if self.left is None else self.left, arb(
+            self.upper
+        ) if self.right is None else self.right
 
 
 def guard_bits(bits: int) -> int:
@@ -83,13 +88,26 @@ class _Paving:
             if not self.queue:
                 break
             *_, interval, values = heapq.heappop(self.queue)
-            if looked_at > MAX_INTERVALS:
+            if looked_at > MAX_INTERVALS or (looked_at % 256 == 255 and self._is_hopeless()):
                 raise Undecided(f"the formula varies too fast near x = {shown(Value(interval.lower))}")
             if looked_at % 256 == 255:
                 report(f"modelling the function: {len(self.found):,} panels")
             with precision(working_bits() + depth_bits(interval.lower, interval.upper)):
                 self._cover(interval, values)
         return [panel for *_, panel in sorted(self.found, key=lambda entry: entry[:2])]
+
+    def _is_hopeless(self) -> bool:
+        """Whether the waiting intervals would need far more panels than are allowed, to judge by samples."""
+        if len(self.queue) < 64:
+            return False
+        for *_, waiting, _ in self.queue[:: len(self.queue) // 4]:
+            formula = self.pieces[waiting.piece].formula
+            for lower, upper in probes(waiting.lower, waiting.upper, 4 * MAX_INTERVALS // len(self.queue)):
+                with precision(working_bits() + depth_bits(lower, upper)):
+                    values = enclose(formula, {"x": hull(lower, upper)})
+                    if self._fit(_Interval(waiting.piece, lower, upper, None, None), values) is not None:
+                        return False
+        return True
 
     def _sample(self, piece: Piece, lower: fmpq, upper: fmpq) -> arb:
         value = enclose(piece.formula, {"x": arb(lower + (upper - lower) * _SAMPLE)})
@@ -137,36 +155,45 @@ class _Paving:
         size = magnitude_bits(values * (upper - lower)) if values.is_finite() else float("inf")
         heapq.heappush(self.queue, (-size, -next(self.ticket), interval, values))
 
+    def _depth(self, interval: _Interval) -> int:
+        lower, upper = self.gaps[interval.piece]
+        return int(((upper - lower) / (interval.upper - interval.lower)).floor().bit_length())
+
     def _cover(self, interval: _Interval, values: arb) -> None:
         index, lower, upper, left, right = interval
-        formula, ball = self.pieces[index].formula, hull(lower, upper)
-        is_estimated = formula.grade is Grade.ESTIMATED
-        depth = ((self.gaps[index][1] - self.gaps[index][0]) / (upper - lower)).floor().bit_length()
-        # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
-        is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))
-        negligible = values.rad() * (upper - lower) * 2**10 <= self.tolerance * self.length
-        ends = arb(lower) if left is None else left, arb(upper) if right is None else right
-        fitted: tuple[arb_poly, arb] | None
-        if is_stuck or (values.is_finite() and negligible and (depth > 20 or not is_estimated)):
-            fitted = arb_poly([values.mid()]), values.rad()
-        elif is_estimated:
-            # A narrow panel adds little to an integral, and a callable's samples are dear.
-            tolerance = self.tolerance * (self.length / (2**10 * (upper - lower))).max(arb(1))
-            fitted = interpolate(formula, ball.mid(), ball.rad(), tolerance)
-            fitted = fitted and (
-                fitted[0],
-                (fitted[1] + self.noise / 16 + abs(fitted[0][0]) * self.unit).upper(),
+        is_estimated = self.pieces[index].formula.grade is Grade.ESTIMATED
+        if (fitted := self._fit(interval, values)) is not None:
+            self.found.append(
+                (index, lower, TaylorPanel(*interval.ends(), hull(lower, upper).mid(), *fitted))
             )
-        elif self.means_only:
-            mean = gauss_mean(formula, *ends, ball, self.tolerance)
-            fitted = None if mean is None else (arb_poly([mean]), arb(0))
-        else:
-            fitted = taylor_polynomial(formula, ball.mid(), ball.rad(), self.tolerance)
-        if fitted is not None:
-            self.found.append((index, lower, TaylorPanel(*ends, ball.mid(), *fitted)))
-        elif depth > 12 * self.bits + (0 if is_estimated else 4096):
+        elif self._depth(interval) > 12 * self.bits + (0 if is_estimated else 4096):
             raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")
         else:
             middle = (lower + upper) / 2
             self._push(_Interval(index, lower, middle, left, None))
             self._push(_Interval(index, middle, upper, None, right))
+
+    def _fit(self, interval: _Interval, values: arb) -> tuple[arb_poly, arb] | None:
+        """A polynomial about the interval's midpoint and its error, if the interval need not be cut."""
+        index, lower, upper, left, right = interval
+        formula, ball = self.pieces[index].formula, hull(lower, upper)
+        is_estimated = formula.grade is Grade.ESTIMATED
+        # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
+        is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))
+        negligible = values.rad() * (upper - lower) * 2**10 <= self.tolerance * self.length
+        if is_stuck or (
+            values.is_finite() and negligible and (not is_estimated or self._depth(interval) > 20)
+        ):
+            return arb_poly([values.mid()]), values.rad()
+        if is_estimated:
+            # A narrow panel adds little to an integral, and a callable's samples are dear.
+            tolerance = self.tolerance * (self.length / (2**10 * (upper - lower))).max(arb(1))
+            fitted = interpolate(formula, ball.mid(), ball.rad(), tolerance)
+            return fitted and (
+                fitted[0],
+                (fitted[1] + self.noise / 16 + abs(fitted[0][0]) * self.unit).upper(),
+            )
+        if self.means_only:
+            mean = gauss_mean(formula, *interval.ends(), ball, self.tolerance)
+            return None if mean is None else (arb_poly([mean]), arb(0))
+        return taylor_polynomial(formula, ball.mid(), ball.rad(), self.tolerance)

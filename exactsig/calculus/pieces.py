@@ -6,6 +6,7 @@ from itertools import pairwise
 from flint import arb, fmpq, fmpq_poly
 
 from exactsig.calculus.points import between, gap, is_regular, shape, shown, sign_at
+from exactsig.calculus.singularities import SingularEnd
 from exactsig.calculus.zeros import Zeros, factors, zeros_of
 from exactsig.errors import InputError, LimitError, Undecided
 from exactsig.formulas import (
@@ -107,6 +108,9 @@ class _Round:
         if node.op != "floor":
             return [call("cos", argument) if node.op == "tan" else argument]
         # The step in the middle is cut out now, and the steps beside it in later rounds.
+        for end, side in ((self.piece.left, 1), (self.piece.right, -1)):
+            if not is_regular(argument, end) and SingularEnd(argument, end, side).is_unbounded():
+                raise _too_many_pieces()
         lower, upper = gap(self.piece.left, self.piece.right)
         margin = (upper - lower) / 2**40
         with precision(128):
@@ -158,11 +162,15 @@ class _Round:
             parts.append((part, settled))
         return parts
 
+    def _sign(self, switch: Formula, sample: fmpq) -> int | None:
+        vanishes = any(self._zeros[shape(factor)].is_everywhere for factor in factors(switch))
+        return 0 if vanishes else sign_at(switch, sample)
+
     def _resolutions(self, critical: list[Formula], part: Piece, sample: fmpq) -> dict[Formula, Formula]:
         """What each critical node is on the part, where every switch keeps the sign that it has at the sample."""
         resolved = {}
         for node in critical:
-            signs = [sign_at(switch, sample) for switch in self.switches[node]]
+            signs = [self._sign(switch, sample) for switch in self.switches[node]]
             if (sign := signs[0]) is None or None in signs:
                 raise Undecided(f"can't tell the sign of {self.switches[node][0]!s:.80} {_place(part)}")
             if node.op == "select":

@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from flint import acb, arb, arb_series, fmpq
 
 from exactsig.errors import Undecided
-from exactsig.formulas import Formula, as_polynomial, enclose, enclose_analytic, split_coefficient, taylor
+from exactsig.formulas import (
+    ZERO,
+    Formula,
+    as_polynomial,
+    enclose,
+    enclose_analytic,
+    evaluate,
+    nodes,
+    replace,
+    split_coefficient,
+    taylor,
+)
 from exactsig.numbers import Value, ball_sign, precision, simplest_between, working_bits
 
 _BITS = (64, 256, 1024, 4096)
@@ -18,6 +29,12 @@ def hull(lower: fmpq, upper: fmpq) -> arb:
 def depth_bits(lower: fmpq, upper: fmpq) -> int:
     """The bits spent on telling the ends of the interval apart."""
     return int((max(abs(lower), abs(upper)) / (upper - lower)).floor().bit_length())
+
+
+def probes(lower: fmpq, upper: fmpq, parts: int) -> list[tuple[fmpq, fmpq]]:
+    """A few scattered ones of so many equal parts of the interval."""
+    starts = [lower + (upper - lower) * fmpq(k, 29) for k in (3, 10, 16, 23)]
+    return [(start, start + (upper - lower) / max(parts, 8)) for start in starts]
 
 
 def gap(left: Value, right: Value) -> tuple[fmpq, fmpq]:
@@ -104,3 +121,9 @@ def vanishes_by_definition(formula: Formula, point: Value) -> bool:
     """Whether the point was found as a zero of this very formula, which no evaluation could confirm."""
     zero = point.args[1] if point.op == "source" else None
     return isinstance(zero, SimpleZero) and shape(zero.formula) == shape(formula)
+
+
+def value_at(formula: Formula, point: Value) -> Value:
+    """The formula's value, in which the parts that define the point as their zero count as exactly zero."""
+    zeros = {node: ZERO for node in nodes(formula) if vanishes_by_definition(node, point)}
+    return evaluate(replace(formula, zeros) if zeros else formula, {"x": point})

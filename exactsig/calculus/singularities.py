@@ -15,6 +15,7 @@ from exactsig.numbers import Value, precision, simplest_between, working_bits
 # The distance 2**-closeness at which orders of magnitude are read off.
 _TYPICAL_CLOSENESS = 256
 _MAX_CLOSENESS = 2**15
+_UNIT = Envelope(Value(0), Value(0), arb(1))
 
 
 class SingularEnd:
@@ -27,23 +28,31 @@ class SingularEnd:
     def _envelope(self, closeness: int) -> Envelope | None:
         return self._approach.within(closeness).of(self.formula)
 
-    def limit(self) -> Value:
+    def is_unbounded(self) -> bool:
+        """Whether |formula| is proved to tend to infinity."""
         if (germ := self._approach.germ(self.formula)) is not None:
-            if (limit := germ.limit()) is None:
-                raise InputError(f"the formula is unbounded at x = {shown(self.point)}")
+            return germ.limit() is None
+        with precision(2 * _TYPICAL_CLOSENESS):
+            envelopes = self._approach.within(_TYPICAL_CLOSENESS)
+            if (envelope := envelopes.of(self.formula)) is None:
+                return envelopes.outgrows_powers(self.formula)
+            return envelope.outgrows(_UNIT) > 0 and envelope.ball != 0
+
+    def limit(self) -> Value:
+        if self.is_unbounded():
+            raise InputError(f"the formula is unbounded at x = {shown(self.point)}")
+        if (germ := self._approach.germ(self.formula)) is not None and (limit := germ.limit()) is not None:
             return limit
         with precision(2 * _TYPICAL_CLOSENESS):
             envelope = self._envelope(_TYPICAL_CLOSENESS)
-            trend = None if envelope is None else envelope.outgrows(Envelope(Value(0), Value(0), arb(1)))
-            if envelope is not None and trend == 1 and envelope.ball != 0:
-                raise InputError(f"the formula is unbounded at x = {shown(self.point)}")
+            trend = None if envelope is None else envelope.outgrows(_UNIT)
             if envelope is None or trend == 1 or (trend == 0 and not envelope.ball.rad() < 2**-16):
                 raise Undecided(f"can't find the limit at x = {shown(self.point)}")
         return Value(0) if trend else Value.computed(self._range_at_point)
 
     def _range_at_point(self) -> arb:
         envelope = self._envelope(4 * working_bits())
-        return arb.nan() if envelope is None else envelope.ball
+        return arb.nan() if envelope is None or envelope.outgrows(_UNIT) else envelope.ball
 
     def panel(self, room: fmpq, tolerance: arb) -> tuple[SingularPanel, fmpq]:
         """A panel no wider than `room`, and its other end. A mere bound must integrate to within the tolerance."""
@@ -96,7 +105,7 @@ class SingularEnd:
     def _check_envelope(self, envelopes: Envelopes) -> None:
         envelope = envelopes.of(self.formula)
         if envelope is None:
-            raise self._divergence() if _outgrows_powers(self.formula, envelopes) else self._failure()
+            raise self._divergence() if envelopes.outgrows_powers(self.formula) else self._failure()
         # In u = -log|x - point|, the integrand is exp(-(decay + 1) u) u**power.
         if envelope.decay <= -1:
             diverges = envelope.ball != 0 and (envelope.decay < -1 or envelope.power >= -1)
@@ -125,15 +134,3 @@ def _series_terms(germ: Germ, closeness: int) -> list[SingularTerm] | None:
         # Near 0 the logarithm is negative.
         terms.append(SingularTerm(term.power.ball(), term.logs, fitted[0] * (-1) ** term.logs, fitted[1]))
     return terms
-
-
-def _outgrows_powers(node: Formula, envelopes: Envelopes) -> bool:
-    """Whether |node| eventually exceeds every power of the distance, as exp(1/x) does."""
-    known = [envelopes.of(arg) for arg in node.args]
-    if node.op == "exp":
-        return known[0] is not None and known[0].decay < 0 and known[0].ball > 0
-    unknown = [arg for arg, envelope in zip(node.args, known, strict=True) if envelope is None]
-    keeps_size = node.op == "add" or (
-        node.op == "mul" and all(each is None or each.ball != 0 for each in known)
-    )
-    return keeps_size and len(unknown) == 1 and _outgrows_powers(unknown[0], envelopes)

@@ -1,23 +1,52 @@
 """All the zeros of a formula that is smooth on an open interval."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from flint import arb, arb_poly, arb_series, fmpq
 
 from exactsig.calculus.envelopes import Approach
-from exactsig.calculus.points import SimpleZero, depth_bits, gap, hull, shown, sign_at
-from exactsig.errors import Undecided
-from exactsig.formulas import Formula, as_polynomial, enclose, evaluate, exact_coefficients, taylor
-from exactsig.numbers import PI, Grade, Value, precision, rational_ends, real_roots, simplest_between
+from exactsig.calculus.points import SimpleZero, depth_bits, gap, hull, probes, shown, sign_at
+from exactsig.errors import InputError, Undecided
+from exactsig.formulas import (
+    Formula,
+    as_polynomial,
+    enclose,
+    evaluate,
+    exact_coefficients,
+    nodes,
+    taylor,
+    vanishes_around,
+)
+from exactsig.numbers import (
+    PI,
+    Grade,
+    Value,
+    magnitude_bits,
+    precision,
+    rational_ends,
+    real_roots,
+    simplest_between,
+)
 
 # Intervals looked at in one search.
 MAX_STEPS = 200_000
+# FLINT isolates all the complex roots, so past this degree a search is faster. Its zeros are not exact.
+MAX_ROOT_DEGREE = 200
 _CENTERED_ORDER = 10
 # Bisection depths at which a cluster is tested for a multiple zero with a closed form, and at which it is given up.
 _GUESS_DEPTHS = (12, 40, 100)
 _MAX_DEPTH = 400
 _CUTS = (fmpq(1, 2), fmpq(15, 32), fmpq(17, 31), fmpq(3, 7))
+# Closed forms for a zero x: the function that the formula must hold, and the ways from x to a rational and back.
+_GUESSES: list[tuple[str, Callable[[arb], arb], Callable[[Value], Value]]] = [
+    ("", lambda x: x, lambda r: r),
+    ("", lambda x: x / arb.pi(), lambda r: PI * r),
+    ("exp", arb.exp, lambda r: r.apply("log")),
+    ("log", arb.log, lambda r: r.apply("exp")),
+]
 
 
 @dataclass
@@ -26,6 +55,8 @@ class Zeros:
 
     points: list[Value] = field(default_factory=list)
     doubts: list[tuple[Value, Value]] = field(default_factory=list)
+    # The exception: the formula is zero throughout, and no point is listed.
+    is_everywhere: bool = False
 
 
 def factors(formula: Formula) -> list[Formula]:
@@ -38,11 +69,15 @@ def factors(formula: Formula) -> list[Formula]:
 
 
 def zeros_of(formula: Formula, left: Value, right: Value) -> Zeros:
-    """The zeros strictly between left and right. A polynomial that is identically zero is given none."""
+    """The zeros strictly between left and right. A formula that is identically zero is given none."""
     # A root that can't be told from an end is left to the general search, which can live with a doubt.
     with suppress(Undecided):
         if (roots := _polynomial_roots(formula)) is not None:
             return Zeros([root for root in roots if left < root < right])
+    # Off centre, since a function is often zero in the middle.
+    lower, upper = gap(left, right)
+    if vanishes_around(formula, simplest_between((7 * lower + 4 * upper) / 11, (8 * lower + 5 * upper) / 13)):
+        return Zeros(is_everywhere=True)
     search = _Search(formula)
     search.open_interval(left, right)
     return search.found
@@ -51,7 +86,10 @@ def zeros_of(formula: Formula, left: Value, right: Value) -> Zeros:
 def _polynomial_roots(formula: Formula) -> list[Value] | None:
     if (polynomial := as_polynomial(formula)) is not None:
         if "roots" not in formula.cache:
-            formula.cache["roots"] = real_roots(polynomial)
+            is_dear = polynomial.degree() > MAX_ROOT_DEGREE and any(
+                factor.degree() > MAX_ROOT_DEGREE for factor, _ in polynomial.factor()[1]
+            )
+            formula.cache["roots"] = None if is_dear else real_roots(polynomial)
         return formula.cache["roots"]  # type: ignore[no-any-return]
     match exact_coefficients(formula):
         case [c, b] if b != 0:
@@ -78,6 +116,8 @@ def enclose_tightly(formula: Formula, interval: arb, order: int = 0) -> arb:
 class _Search:
     def __init__(self, formula: Formula) -> None:
         self.formula, self.found, self.steps = formula, Zeros(), 0
+        ops = {"", *(node.op for node in nodes(formula))}
+        self.guesses = [(there, back) for op, there, back in _GUESSES if op in ops]
 
     def open_interval(self, left: Value, right: Value) -> None:
         lower, upper = gap(left, right)
@@ -105,8 +145,8 @@ class _Search:
         while stack:
             lower, lower_sign, upper, upper_sign, depth = stack.pop()
             self.steps += 1
-            if self.steps > MAX_STEPS:
-                raise self._failure(lower)
+            if self.steps > MAX_STEPS or (self.steps % 512 == 0 and self._is_hopeless(stack)):
+                raise Undecided(f"{self.formula!s:.80} varies too fast near x = {shown(Value(lower))}")
             with precision(96 + 4 * depth_bits(lower, upper) + 4 * depth):
                 if self._settles(lower, upper, lower_sign != upper_sign):
                     continue
@@ -118,14 +158,27 @@ class _Search:
             cut, sign = self._cut(lower, upper)
             stack += [(cut, sign, upper, upper_sign, depth + 1), (lower, lower_sign, cut, sign, depth + 1)]
 
+    def _is_hopeless(self, stack: list[tuple[fmpq, int, fmpq, int, int]]) -> bool:
+        """Whether some interval that lies ahead would need more steps than are allowed, to judge by samples."""
+
+        def is_clear(lower: fmpq, upper: fmpq) -> bool:
+            with precision(96 + 4 * depth_bits(lower, upper)):
+                return self._has_no_zero(hull(lower, upper))
+
+        ahead = stack[:: len(stack) // 4 + 1]
+        return any(
+            not any(starmap(is_clear, probes(a, b, MAX_STEPS))) for a, _, b, _, depth in ahead if depth < 200
+        )
+
+    def _has_no_zero(self, interval: arb) -> bool:
+        return enclose(self.formula, {"x": interval}) != 0 or enclose_tightly(self.formula, interval) != 0
+
     def _settles(self, lower: fmpq, upper: fmpq, changes_sign: bool) -> bool:
         """Whether the interval holds no zero, or just one, which is then recorded."""
         interval = hull(lower, upper)
         value, slope = (taylor(self.formula, {"x": arb_series([interval, 1])}, 2)[k] for k in (0, 1))
         if not changes_sign:
-            if value != 0 or slope != 0 or enclose(self.formula, {"x": interval}) != 0:
-                return True
-            return enclose_tightly(self.formula, interval) != 0
+            return value != 0 or slope != 0 or self._has_no_zero(interval)
         # Newton's method needs a slope that varies little, and that the plain evaluation can see.
         if not 3 * slope.rad() < slope.abs_lower():
             return False
@@ -143,15 +196,18 @@ class _Search:
         raise self._failure(lower)
 
     def _closed_form(self, lower: fmpq, upper: fmpq, max_bits: int) -> Value | None:
-        """A zero that is a simple rational, or a simple rational multiple of pi, guessed and then proved."""
-        with precision(depth_bits(lower, upper) + 64 if lower < upper else 64):
-            turns = simplest_between(*rational_ends(hull(lower, upper) / arb.pi()))
-        for ratio, unit in ((simplest_between(lower, upper), Value(1)), (turns, PI)):
-            if ratio.q.bit_length() <= max_bits:
-                guess: Value = unit * ratio
-                image = evaluate(self.formula, {"x": guess})
-                if image.grade is Grade.EXACT and image.sign() == 0:
-                    return guess
+        """A zero that is r, r pi, log(r) or exp(r) for a simple rational r, guessed and then proved."""
+        for to_ratio, from_ratio in self.guesses:
+            with precision(depth_bits(lower, upper) + 64 if lower < upper else 64):
+                ratios = to_ratio(hull(lower, upper))
+                is_moderate = ratios.is_finite() and abs(magnitude_bits(ratios)) < 2**12
+                ratio = simplest_between(*rational_ends(ratios)) if is_moderate or ratios.is_zero() else None
+            # A guess may lie just outside the interval, where the formula is undefined.
+            with suppress(InputError):
+                if ratio is not None and ratio.q.bit_length() <= max_bits:
+                    image = evaluate(self.formula, {"x": (guess := from_ratio(Value(ratio)))})
+                    if image.grade is Grade.EXACT and image.sign() == 0:
+                        return guess
         return None
 
     def _split_at_closed_form(self, lower: fmpq, upper: fmpq) -> bool:

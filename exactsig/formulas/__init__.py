@@ -3,6 +3,7 @@
 from exactsig.formulas.analytic import enclose_analytic
 from exactsig.formulas.derivatives import derivative, outer_slope
 from exactsig.formulas.evaluation import enclose, evaluate
+from exactsig.formulas.identities import in_simpler_terms, vanishes_around
 from exactsig.formulas.polynomials import as_multivariate, as_polynomial, exact_coefficients, from_polynomial
 from exactsig.formulas.program import integer_exponent
 from exactsig.formulas.reading import FormulaLike, NumberLike, formula, number, relation
@@ -52,6 +53,7 @@ __all__ = [
     "exact_coefficients",
     "formula",
     "from_polynomial",
+    "in_simpler_terms",
     "integer_exponent",
     "is_natural",
     "maximum",
@@ -69,5 +71,6 @@ __all__ = [
     "split_coefficient",
     "substitute",
     "taylor",
+    "vanishes_around",
     "variable",
 ]

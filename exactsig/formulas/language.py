@@ -81,6 +81,12 @@ def _piecewise(*branches: Branch) -> Formula:
     return result
 
 
+def _in_halves(pick: Callable[[Formula, Formula], Formula], *args: Formula) -> Formula:
+    """A balanced tree, since kinks are found one level at a time."""
+    half = (len(args) + 1) // 2
+    return pick(_in_halves(pick, *args[:half]), _in_halves(pick, *args[half:])) if args[1:] else args[0]
+
+
 def _logarithm(argument: Formula, base: Formula = E) -> Formula:
     return call("log", argument) if base is E else call("log", argument) / call("log", base)
 
@@ -92,8 +98,8 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Term], type, int, int]] = {
     **{name: (partial(call, name), Formula, 1, 1) for name in [*FUNCTIONS, "sqrt", "floor"]},
     **dict.fromkeys(["log", "ln"], (_logarithm, Formula, 1, 2)),
     **dict.fromkeys(["abs", "Abs"], (abs, Formula, 1, 1)),
-    **dict.fromkeys(["max", "Max"], (lambda *args: reduce(maximum, args), Formula, 1, _ANY)),
-    **dict.fromkeys(["min", "Min"], (lambda *args: reduce(minimum, args), Formula, 1, _ANY)),
+    **dict.fromkeys(["max", "Max"], (partial(_in_halves, maximum), Formula, 1, _ANY)),
+    **dict.fromkeys(["min", "Min"], (partial(_in_halves, minimum), Formula, 1, _ANY)),
     "relu": (lambda g: maximum(g, ZERO), Formula, 1, 1),
     "sign": (lambda g: select(g, -1, 0, 1), Formula, 1, 1),
     "Heaviside": (lambda g, at_zero=_HALF: select(g, 0, at_zero, 1), Formula, 1, 2),

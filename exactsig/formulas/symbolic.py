@@ -11,8 +11,8 @@ from exactsig.formulas import language
 from exactsig.formulas.language import Branch, Term
 from exactsig.formulas.parser import MAX_NESTING
 from exactsig.formulas.tree import Formula, build, constant, nodes, select_name
-from exactsig.numbers import mpmath_precision, real_roots, to_rational
-from exactsig.numbers.symbolic import sympy_operation, sympy_text
+from exactsig.numbers import Grade, mpmath_precision, real_roots, to_rational
+from exactsig.numbers.symbolic import Freeze, as_label, closed_form, sympy_operation, sympy_text
 
 _OPERATORS = {sympy.Add: "add", sympy.Mul: "mul", sympy.Pow: "pow"}
 
@@ -44,18 +44,18 @@ def from_sympy(expression: Any, variables: Sequence[str], depth: int = 0) -> Ter
     return language.apply_function(name, args)
 
 
-def to_sympy(root: Formula) -> Any:
+def to_sympy(root: Formula, freeze: Freeze = sympy.UnevaluatedExpr) -> Any:
     forms: dict[Formula, Any] = {}
     with mpmath_precision(53):
         for node in nodes(root):
-            forms[node] = _form(node, [forms[arg] for arg in node.args])
+            forms[node] = _form(node, [forms[arg] for arg in node.args], freeze)
     return forms[root]
 
 
-def _form(node: Formula, args: list[Any]) -> Any:
+def _form(node: Formula, args: list[Any], freeze: Freeze) -> Any:
     match node.op:
         case "constant":
-            return node.payload.to_sympy()
+            return closed_form(node.payload, freeze) if node.grade is Grade.EXACT else node.payload.to_sympy()
         case "variable":
             return sympy.Symbol(node.payload)
         case "undefined":
@@ -66,7 +66,7 @@ def _form(node: Formula, args: list[Any]) -> Any:
             return args[0] / sympy.Symbol(min(node.variables)) ** node.payload
         case "select":
             return _select_form(select_name(node), *args)
-    return sympy_operation(node.op, args)
+    return sympy_operation(node.op, args, freeze)
 
 
 def _select_form(name: str | None, switch: Any, negative: Any, zero: Any, positive: Any) -> Any:
@@ -88,4 +88,4 @@ def _select_form(name: str | None, switch: Any, negative: Any, zero: Any, positi
 
 
 def formula_text(root: Formula) -> str:
-    return sympy_text(to_sympy(root))
+    return sympy_text(to_sympy(root, as_label))

@@ -3,17 +3,19 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 from weakref import WeakValueDictionary
 
 from flint import fmpq
 
-from exactsig.errors import InputError, LimitError
+from exactsig.errors import InputError, LimitError, Undecided
 from exactsig.numbers import Grade, Value, check_size
 
 # Merging a long sum into a longer one, term by term, would take quadratic time.
 _MAX_MERGED_TERMS = 32
+MAX_EXPONENT = 10**18
 
 
 class Formula:
@@ -219,7 +221,18 @@ def power(base: Formula, exponent: Formula) -> Formula:
         return ONE
     if base is E:
         return call("exp", exponent)
+    if base.variables and exponent.value is not None:
+        _examine_exponent(exponent.value)
     return _apply("pow", (base, exponent), operator.pow)
+
+
+def _examine_exponent(exponent: Value) -> None:
+    if exponent.rational is None and exponent.grade is Grade.EXACT:
+        # This finds out that sqrt(2)**2 is an integer, to which a negative number can be raised.
+        with suppress(Undecided):
+            exponent.floor()
+    if exponent.rational is not None and abs(exponent.rational) > MAX_EXPONENT:
+        raise LimitError(f"the exponent of a variable is limited to {MAX_EXPONENT:.0e}")
 
 
 def call(name: str, argument: object) -> Formula:

@@ -76,9 +76,9 @@ class Convertible(Node):
     def _exact_text(self) -> str:
         if self.rational is not None:
             return str(self.rational)
-        from exactsig.numbers.symbolic import closed_form, sympy_text
+        from exactsig.numbers.symbolic import as_label, closed_form, sympy_text
 
-        return sympy_text(closed_form(self))
+        return sympy_text(closed_form(self, as_label))
 
     def to_float(self, dtype: object = "float64") -> float:
         """The nearest float64, float32, float16 or bfloat16, rounded once, as a Python float."""
@@ -148,5 +148,5 @@ class Convertible(Node):
         if self.grade is Grade.EXACT and len(self._exact_text()) <= 400:
             return f"${sympy.latex(self.to_sympy())}$"
         figures, _, exponent = self.digits(15).partition("e")
-        scale = rf" \times 10^{{{int(exponent)}}}" if exponent else ""
+        scale = rf" \times 10^{{{exponent.lstrip('+')}}}" if exponent else ""
         return rf"$\approx {figures}{scale}\ \text{{({self.grade})}}$"

@@ -4,6 +4,7 @@ from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly, fmpz
 from flint.types._gr import gr_complex_ca_ctx
 
 from exactsig.numbers.context import precision
+from exactsig.numbers.formal import is_formally
 from exactsig.numbers.node import Node, operands_first
 
 # FLINT can't be interrupted, so larger questions are left undecided.
@@ -35,6 +36,8 @@ _SPELLINGS = {
 def equals_rational(node: Node, rational: fmpq) -> bool | None:
     """Whether an exact number equals `rational`; None if that can't be decided."""
     nodes = operands_first([node])
+    if is_formally(nodes, rational):
+        return True
     minimal = _minimal_polynomial(nodes)
     if minimal is not None:
         return bool(minimal.degree() == 1 and minimal(rational) == 0)

@@ -136,6 +136,9 @@ def _combine(node: Node) -> arb:
         return isolate_real_roots(coefficients, working_bits())[index]  # type: ignore[no-any-return]
     balls: list[arb] = [operand.ball() for operand in node.args]
     first, *rest = balls
+    # FLINT gives some functions of NaN a finite range.
+    if not first.is_finite():
+        return arb.nan()
     match node.op:
         case "add":
             result = sum(rest, first)

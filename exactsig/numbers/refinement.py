@@ -18,6 +18,7 @@ MAX_DIGITS = 1_000_000
 # How many bits of cancellation are chased before a number counts as indistinguishable from zero or a tie.
 COMPUTED_REACH = 2048
 _EXACT_REACH = 2**17
+_GUESS_BITS = 2**14
 # With these spare bits, about one rounding in 2**10 needs a second evaluation.
 _SPARE_BITS = 10
 _GUARD_BITS = 10
@@ -42,7 +43,9 @@ def _rounded_up(bits: int) -> int:
 
 def _cap(node: Node, goal: int) -> int:
     if node.grade is Grade.EXACT:
-        return 2 * goal + _EXACT_REACH
+        # The sine of a long integer needs as many bits as the integer has.
+        leaves = (leaf.rational.height_bits() for leaf in operands_first([node]) if leaf.rational is not None)
+        return 2 * goal + _EXACT_REACH + min(max(leaves, default=0), 3 * _EXACT_REACH)
     reach: int = min(leaf.args[0].reach for leaf in operands_first([node]) if leaf.op == "source")
     return goal + _GUARD_BITS + reach + min(goal, reach)
 
@@ -65,11 +68,15 @@ def _recognise_rational(node: Node) -> None:
     if ball.contains(0):
         candidate = fmpq(0)
     elif abs(magnitude_bits(ball)) < _EXACT_REACH:
-        candidate = simplest_between(*rational_ends(ball))
+        # A continued fraction takes quadratic time, so a long ball is shortened.
+        with precision(_GUESS_BITS):
+            candidate = simplest_between(*rational_ends(+ball))
     else:
         return
     # Every narrow ball holds rationals of half its accuracy; only a much simpler one is worth a test.
-    if 2 * candidate.q.bit_length() < max(node.bits - 16, 4) and equals_rational(node, candidate):
+    if 2 * candidate.q.bit_length() < max(min(node.bits, _GUESS_BITS) - 16, 4) and equals_rational(
+        node, candidate
+    ):
         node.rational = candidate
 
 

@@ -69,7 +69,12 @@ def _place_point(figures: str, leading: int) -> str:
         return "0." + "0" * (-leading - 1) + figures
     if 0 <= leading < len(figures):
         return f"{figures[: leading + 1]}.{figures[leading + 1 :]}".rstrip(".")
-    return f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{leading:+d}"
+    return f"{figures[0]}.{figures[1:]}".rstrip(".") + _exponent_text(leading)
+
+
+def _exponent_text(exponent: int) -> str:
+    # Python refuses to print an integer of more than 4,300 digits.
+    return ("e" if exponent < 0 else "e+") + str(fmpz(exponent))
 
 
 def proved_text(ends: Bracket, digits: int) -> str:
@@ -82,7 +87,7 @@ def proved_text(ends: Bracket, digits: int) -> str:
     for count in range(min(digits + 1, shared), 0, -1):
         if text := rounded_texts(ends, count)[0]:
             return text
-    return f"0e{ends.exponent + len(str(2 * largest)):+d}"
+    return "0" + _exponent_text(ends.exponent + len(str(2 * largest)))
 
 
 class FloatFormat(NamedTuple):

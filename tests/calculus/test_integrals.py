@@ -27,6 +27,7 @@ from exactsig.numbers import Grade, Value, precision
         ("Heaviside(x**3 - 2)", 0, 2, "2 - 2**(1/3)"),
         ("sign(sin(x))", 0, 4, "2*pi - 4"),
         ("max(sin(x), 1)", 0, 3, "3"),
+        ("floor(exp(x))", 0, "log(4.5)", "4*log(4.5) - log(24)"),
         ("x", 1, 1, "0"),
     ],
 )
@@ -68,7 +69,7 @@ def test_piecewise_polynomials_are_exact(integrand, left, right, expected):
         ("abs(exp(2*x) - 4*exp(x) + 4)", 0, 1, "E**2/2 - 4*E + 15/2"),
         ("abs(exp(x) - 2)*Heaviside(x - log(2))", 0, 1, "E - 4 + 2*log(2)"),
         ("Heaviside(exp(x) - 2)*Heaviside(4 - exp(2*x)) + exp(x)", 0, 1, "E - 1"),
-        ("floor(exp(x))", 0, "log(4.5)", "4*log(4.5) - log(24)"),
+        ("floor(exp(3*x))", 0, "log(4.5)/3", "(4*log(4.5) - log(24))/3"),
         ("Piecewise((sqrt(x), x > 0), (0, True))", -1, 1, "2/3"),
         ("1/(x + 1e-50)", 0, 1, "log(1 + 1e50)"),
         ("sin(1000*x)", 0, 3, "(1 - cos(3000))/1000"),
