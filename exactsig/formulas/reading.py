@@ -1,7 +1,7 @@
 """Whatever users give for a formula or a number, as a `Formula` or a `Value`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -57,6 +57,8 @@ def number(source: NumberLike) -> Value:
         return source
     if is_number(source):
         return Value(source)
+    if isinstance(source, Mapping) and isinstance(source.get("exact"), str):
+        source = source["exact"]  # A result, as JSON holds it.
     if isinstance(source, str):
         with suppress(InputError):
             return Value(source)

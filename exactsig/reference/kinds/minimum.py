@@ -36,7 +36,7 @@ def read_minimum(problem: Problem) -> Minimum:
         raise Unsupported(
             "the global minimum is certified for squared loss only; a risk is an upper bound on it"
         )
-    return minimum(target, measure, neurons, digits=problem.digits, seconds=seconds)
+    return minimum(target, measure, neurons, digits=problem.digits, seconds=seconds, exact=problem.exact)
 
 
 def _read_neurons(problem: Problem) -> int:
@@ -63,15 +63,11 @@ def _minimum(problem: Problem, best: Minimum) -> dict[str, Any]:
 
 
 def _described(response: Response) -> dict[str, Any]:
-    """offset + skip x, plus jump + kink (x - breakpoint) to the right of each breakpoint."""
-    (skip, offset), terms = response.half_space_sum()
-    points = [-as_value(term.boundary[1]) / term.boundary[0] for term in terms]
+    """As a `risk` problem reads it."""
+    background, terms = response.half_space_sum()
     return {
-        "breakpoints": points,
-        "jumps": [term.piece[0] * point + term.piece[1] for term, point in zip(terms, points, strict=True)],
-        "kinks": [as_value(term.piece[0]) for term in terms],
-        "skip": as_value(skip),
-        "offset": as_value(offset),
+        "background": list(map(as_value, background)),
+        "terms": [[list(map(as_value, affine)) for affine in term] for term in terms],
     }
 
 

@@ -11,7 +11,7 @@ from exactsig.relu.network import Response
 from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import risk
 
-STEEPNESSES = tuple(fmpq(4) ** k for k in (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30))
+STEEPNESSES = tuple(fmpq(4) ** k for k in (0, 1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 60, 120, 240))
 
 
 def remove_jumps(

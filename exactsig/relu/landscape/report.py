@@ -6,7 +6,7 @@ from typing import Any
 
 from exactsig.errors import LimitError, Undecided
 from exactsig.formulas import FormulaLike, formula, substitute
-from exactsig.geometry import DomainLike, measure
+from exactsig.geometry import DomainLike, affine_coefficients, measure
 from exactsig.relu import losses
 from exactsig.relu.landscape.continuity import continuous_density, continuous_on_support
 from exactsig.relu.landscape.convexity import LossShape, Shape
@@ -155,6 +155,8 @@ def _not_representable(shape: LossShape, target: Any, neurons: int | None, best:
     is_unique = shape.is_named or shape.shape is Shape.STRICT
     if ideal is None or not is_unique or shape.loss.name in ("pinball(0)", "pinball(1)"):
         return undecided("the loss is not known to be least at just one output")
+    if affine_coefficients(ideal, shape.setting.measure.dimension) is not None:
+        return fails("the best output is affine", neurons=0)
     if shape.is_named and isinstance(target, Response):
         if neurons is not None and isinstance(target, Network) and target.neurons <= neurons:
             return fails("the target is a network of that size", neurons=target.neurons)

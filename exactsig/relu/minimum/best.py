@@ -14,16 +14,22 @@ from exactsig.errors import InputError, LimitError
 from exactsig.formulas import FormulaLike, NumberLike, number
 from exactsig.geometry import DomainLike, measure
 from exactsig.numbers import Grade, Value, bits_for, precision
+from exactsig.relu.minimum.algebraic import Least
+from exactsig.relu.minimum.budget import time_budget
 from exactsig.relu.minimum.chains import Chain
-from exactsig.relu.minimum.polylines import Polyline, target_polyline
+from exactsig.relu.minimum.jumps import amid
+from exactsig.relu.minimum.polylines import Polyline, rounded, target_polyline
 from exactsig.relu.minimum.regression import Regression
-from exactsig.relu.minimum.search import Search
+from exactsig.relu.minimum.search import ALGEBRA_TERMS, Search
 from exactsig.relu.minimum.solutions import Solution, polyline_of
+from exactsig.relu.minimum.witnesses import witness
 from exactsig.relu.network import Network, Response
 
 MAX_NEURONS = 100
 DEFAULT_SECONDS = 900
 _LEAST_PLACES = 17
+_QUICK_TERMS = 5000
+"""The work spent on a closed form that was not asked for."""
 
 
 @dataclass(frozen=True)
@@ -50,32 +56,36 @@ def minimum(
     *,
     digits: int = 30,
     seconds: NumberLike = DEFAULT_SECONDS,
+    exact: bool = False,
 ) -> Minimum:
     """The certified global minimum of the squared risk. `digits` is for the weights, `seconds` a time budget.
+
+    With `exact`, more work is spent on a closed form.
 
     >>> minimum("x**2", (0, 1), neurons=2).value.to_fraction()
     Fraction(1, 14580)
     """
     neurons, places = checked_neurons(neurons), Places.of(digits)
-    return solve(Regression(target, measure(domain, density)), neurons, places, seconds)[0]
+    return solve(Regression(target, measure(domain, density)), neurons, places, seconds, exact)[0]
 
 
 class Places(NamedTuple):
-    """The digits to which weights are rounded, and a precision that gives them."""
+    """The digits to which weights are rounded, a precision that gives them, and how narrow a ramp is."""
 
     digits: int
     bits: int
+    ramp_digits: int
 
     @classmethod
     def of(cls, digits: int, lost_bits: int = 0) -> Places:
-        """Rounding adds its square to the risk, and cancellation magnifies that."""
+        """Rounding adds its square to the risk and a ramp its width, and cancellation magnifies both."""
         bits_for(digits)  # Refuses bad digits.
         places = max(digits, _LEAST_PLACES) + math.ceil(max(lost_bits - 56, 0) * math.log10(2) / 2)
-        return cls(places, bits_for(places) + 16)
+        return cls(places, bits_for(places) + 16, places + math.ceil(lost_bits * math.log10(2)) + 2)
 
 
 def solve(
-    problem: Regression, neurons: int, places: Places, seconds: NumberLike
+    problem: Regression, neurons: int, places: Places, seconds: NumberLike, exact: bool = False
 ) -> tuple[Minimum, list[Solution]]:
     """The minimum, and if the search was needed and finished, the solutions that may have it."""
     if (budget := number(seconds)) < 0:
@@ -86,8 +96,11 @@ def solve(
             return Minimum(Value(0), *_responses(problem, own, neurons, places), own.is_continuous), []
 
     search = Search(problem, neurons)
-    search.run(budget.to_float("float64"))
-    places = Places.of(places.digits, search.lost_bits)
+    with time_budget(budget.to_float("float64")):
+        search.run()
+        places = Places.of(places.digits, search.lost_bits)
+        if search.degenerate is not None:
+            return _degenerate(search, search.degenerate, places), []
     if search.unfinished is not None or not search.roots:
         with precision(max(places.bits, search.bits)):
             responses = _responses(problem, polyline_of(search.best.map(Chain.centre)), neurons, places)
@@ -95,12 +108,35 @@ def solve(
         return Minimum(value, *responses, None, search.unfinished), []
 
     solutions = _contenders(search)
-    kinds = {solution.root.is_network for solution in solutions}
-    with precision(places.bits):
-        best = min(solutions, key=lambda solution: solution.risk.ball().mid())
-        responses = _responses(problem, best.polyline(), neurons, places)
     value = _least([solution.risk for solution in solutions])
-    return Minimum(value, *responses, kinds.pop() if len(kinds) == 1 else None), solutions
+    if value.grade is Grade.EXACT:
+        solutions = [solution for solution in solutions if solution.risk == value]
+    networks = [solution for solution in solutions if solution.root.is_network]
+    is_known = value.grade is Grade.EXACT or len(networks) in (0, len(solutions))
+    with precision(places.bits):
+        best = min(networks or solutions, key=lambda solution: solution.risk.ball().mid())
+        responses = _responses(problem, best.polyline(), neurons, places)
+    if value.grade is not Grade.EXACT and (
+        least := search.closed_form(ALGEBRA_TERMS if exact else _QUICK_TERMS)
+    ):
+        value = least.risk
+    return Minimum(value, *responses, bool(networks) if is_known else None), solutions
+
+
+def _degenerate(search: Search, least: Least, places: Places) -> Minimum:
+    """The value is known, and a response is sought that has it, or comes as close as rounding allows."""
+    problem, unfinished = search.problem, None
+    with precision(max(2 * places.bits + search.lost_bits, search.bits)):
+        starts = [
+            search.best.map(Chain.centre),
+            *filter(None, (amid(problem, cells) for cells in least.guesses)),
+        ]
+        found = witness(starts, least.risk, places.bits)
+        if found is None:
+            found, unfinished = starts[0], "descent did not reach the degenerate minimizer"
+        polyline = found.polyline() if isinstance(found, Solution) else polyline_of(found)
+        responses = _responses(problem, polyline, search.neurons, places)
+    return Minimum(least.risk, *responses, isinstance(found, Solution) or least.attained, unfinished)
 
 
 def checked_neurons(neurons: Any) -> int:
@@ -134,5 +170,6 @@ def _between(lower: arb, upper: arb, grade: Grade) -> Value:
 def _responses(
     problem: Regression, polyline: Polyline, neurons: int, places: Places
 ) -> tuple[Network, Response]:
-    network = polyline.network(neurons, places.digits, problem.end - problem.start)
+    ramp = rounded(problem.end - problem.start, 1) / 10**places.ramp_digits
+    network = polyline.network(neurons, places.digits, ramp)
     return network, network if polyline.is_continuous else polyline.response(places.digits)

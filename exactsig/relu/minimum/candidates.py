@@ -35,6 +35,14 @@ class Candidate:
         return Candidate([change(chain) for chain in self.chains], self.sites)
 
     @property
+    def places(self) -> list[arb]:
+        """One for each neuron, in order."""
+        places = list(self.chains[0].knots)
+        for site, chain in zip(self.sites, self.chains[1:], strict=True):
+            places += [site.left.ball(), site.left.ball(), *chain.knots]
+        return places
+
+    @property
     def is_network(self) -> bool:
         """Two neurons cross a gap in the measure with a ramp."""
         return all(site.is_gap for site in self.sites)

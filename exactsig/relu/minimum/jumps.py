@@ -9,7 +9,7 @@ from exactsig.numbers import rational_ends, real_roots
 from exactsig.relu.minimum.candidates import Candidate
 from exactsig.relu.minimum.chains import Knot, enclose_fit
 from exactsig.relu.minimum.fits import Fit
-from exactsig.relu.minimum.regression import Interval, Regression, Site
+from exactsig.relu.minimum.regression import Interval, Regression, Side, Site
 
 
 def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
@@ -19,7 +19,7 @@ def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
         left[1] >= right[0] for (left, _), (right, _) in pairwise([((0, 0), None), *places, ((1, 1), None)])
     ):
         return None
-    balls = [problem.place(lower).union(problem.place(upper)) for (lower, upper), _ in places]
+    balls = [problem.ball(interval) for interval, _ in places]
     if any(site for _, site in places):
         ends = [Knot(problem, end) for end in (problem.start, problem.end)]
         knots = [ends[0], *(Knot(problem, ball) for ball in balls), ends[1]]
@@ -28,6 +28,13 @@ def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
             if site and not _jump_is_best(problem, site, ball, left, right):
                 return None
     return Candidate.through(problem, [site or ball for (_, site), ball in zip(places, balls, strict=True)])
+
+
+def amid(problem: Regression, cells: Sequence[Interval]) -> Candidate | None:
+    """A guess: a knot in the middle of each cell, and a jump for two cells that touch one site."""
+    places = [site or problem.ball(cell).mid() for cell, site in _merged(problem, cells)]
+    guess = Candidate.through(problem, places)
+    return guess if all(chain.is_ordered() for chain in guess.chains) else None
 
 
 def _merged(problem: Regression, hull: Sequence[Interval]) -> list[tuple[Interval, Site | None]]:
@@ -51,25 +58,27 @@ def _jump_is_best(problem: Regression, site: Site, window: arb, left: Fit, right
         return False
     direction = 1 if rise > 0 else -1
     before, after = edges[0].union(site.left.ball()), edges[1].union(site.right.ball())
-    (f_before, h_before), (f_after, h_after) = problem.ranges_beside(site, before, after)
+    first, second = problem.beside(site, before, after)
     # How far the target leans from each line towards the other.
-    leans = direction * (f_before - left.at(before)), direction * (right.at(after) - f_after)
+    leans = direction * (first.target - left.at(before)), direction * (right.at(after) - second.target)
     if all(lean <= 0 for lean in leans):
         return True  # Every way across lies between the lines, so it is worse at each point.
-    balls = abs(rise), *leans, h_before, h_after
-    if site.is_gap or not all(ball.is_finite() for ball in balls):
+    balls = abs(rise), *leans, first.density, second.density
+    if site.is_gap or first.order != second.order or not all(ball.is_finite() for ball in balls):
         return False
     part = fmpq_poly([0, 1])
-    excess = _excess(abs(rise), leans[0], h_before)(part) + _excess(abs(rise), leans[1], h_after)(1 - part)
+    excess = _excess(abs(rise), leans[0], first)(part) + _excess(abs(rise), leans[1], second)(1 - part)
     return excess(0) > 0 and not any(0 <= root <= 1 for root in real_roots(excess))
 
 
-def _excess(rise: arb, lean: arb, density: arb) -> fmpq_poly:
-    """Bounds below, per unit of its width, what a ramp adds to the risk on one side of the site.
+def _excess(rise: arb, lean: arb, side: Side) -> fmpq_poly:
+    """Bounds below what a ramp adds to the risk on one side of the site, but for a power of its width.
 
     The variable is the part of the ramp on that side. At s across, the ramp is e = s * rise from that side's
-    line, which adds (e^2 - 2 e lean) h. If the bound is positive at 1, the other line is worse there too.
+    line, which adds (e^2 - 2 e lean) h, and h holds the factor (part - s)^order. If the bound is positive at
+    1, so is what a ramp further from the site adds, and the other line is worse there too.
     """
-    (least_rise, most_rise), (least_density, most_density) = rational_ends(rise), rational_ends(density)
+    (least_rise, most_rise), (least_density, most_density) = rational_ends(rise), rational_ends(side.density)
     pull = max(rational_ends(lean)[1], fmpq()) * most_rise * most_density
-    return fmpq_poly([0, 0, -pull, max(least_density, fmpq()) * least_rise**2 / 3])
+    push = max(least_density, fmpq()) * least_rise**2 / (side.order + 3)
+    return fmpq_poly([0] * (side.order + 2) + [-pull, push])

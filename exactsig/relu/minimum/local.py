@@ -19,6 +19,7 @@ from exactsig.relu.network import Network, Response
 
 DESCENT_STEPS = 400
 _BITS = 256
+_NUDGE = 2.0**-8
 _BOX = 2.0**-48
 """The radius of the box in which the critical point is shown to be alone, as a fraction of the domain."""
 
@@ -60,7 +61,7 @@ def local_minimum(
         box, root = _nearest_minimum(problem, list(knots.values()))
     solution = Solution(Candidate([root], []), spare_bits=64)
     with precision(places.bits):
-        plain = solution.polyline().network(len(knots), places.digits, problem.end - problem.start)
+        plain = solution.polyline().network(len(knots), places.digits, ramp=Value(0))
         fitted = _oriented(plain, network, list(knots), problem.start, places.digits)
     best, rivals = solve(problem, neurons, places, seconds)
     is_same = len(rivals) == 1 and _lies_in(rivals[0].root, box)
@@ -71,15 +72,10 @@ def local_minimum(
 
 
 def _live_knots(network: Network, problem: Regression) -> dict[int, Value]:
-    """The breakpoints of the neurons that bend on the support, in order."""
+    """The breakpoints of the neurons that lie on the support, in order."""
     knots = {}
     for j, ((weight,), bias) in enumerate(zip(network.weights, network.biases, strict=True)):
-        product = (weight * problem.start + bias) * (weight * problem.end + bias)
-        if product == 0:
-            raise Undecided(
-                f"neuron {j} has its breakpoint at an end of the support, where no minimum is strict"
-            )
-        if product < 0:
+        if weight != 0 and (weight * problem.start + bias) * (weight * problem.end + bias) <= 0:
             knots[j] = -bias / weight
     return dict(sorted(knots.items(), key=lambda item: item[1]))
 
@@ -88,7 +84,9 @@ def _nearest_minimum(problem: Regression, knots: list[Value]) -> tuple[Chain, Ch
     """A box, and the one critical point in it."""
     start = Chain(problem, problem.start, [knot.ball().mid() for knot in knots], problem.end)
     if not start.is_ordered():
-        raise Undecided("two neurons share a breakpoint, where no minimum is strict")
+        # No minimum is strict where knots meet each other or an end, so descent starts beside that place.
+        even = [problem.place((j + 1) / (len(knots) + 1)) for j in range(len(knots))]
+        start = start.moved([place - knot for place, knot in zip(even, start.knots, strict=True)], _NUDGE)
     end = descend(start, DESCENT_STEPS)
     end = newton(end, _BITS // 3) or end
     radius = arb(0, ((problem.end - problem.start).ball() * _BOX).upper())
@@ -96,7 +94,8 @@ def _nearest_minimum(problem: Regression, knots: list[Value]) -> tuple[Chain, Ch
     root = isolate(box) if box.is_ordered() else None
     if root is None:
         raise Undecided(
-            "descent from this network reached no isolated critical point; its breakpoints may be merging"
+            "descent from this network reached no isolated critical point; "
+            "its breakpoints may be merging, or the Hessian singular"
         )
     if not is_strict_minimum(root):
         raise Undecided(

@@ -72,15 +72,16 @@ class Polyline:
     def is_continuous(self) -> bool:
         return self.neurons == len(self.bends)
 
-    def network(self, neurons: int, places: int, extent: Value) -> Network:
-        """With irrational weights rounded to so many digits. A jump is a ramp, that much shorter than `extent`."""
-        ramp = rounded(extent, 1) / 10**places
+    def network(self, neurons: int, places: int, ramp: Value) -> Network:
+        """With irrational weights rounded to so many digits, and a ramp of that width for each jump."""
         knots: list[tuple[Value, Value]] = []
         for bend in self.bends:
-            position, kink = rounded(bend.position, places), rounded(bend.kink, places)
+            kink = rounded(bend.kink, places)
             if bend.jump is None:
-                knots.append((position, kink))
+                knots.append((rounded(bend.position, places), kink))
             else:
+                is_rational = bend.position.rational is not None
+                position = bend.position if is_rational else ramp * (bend.position / ramp).floor()
                 steepness = rounded(bend.jump, places) / ramp
                 knots += [(position, steepness), (position + ramp, kink - steepness)]
         knots += [(Value(0), Value(0))] * (neurons - len(knots))

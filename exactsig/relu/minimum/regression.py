@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from flint import arb
+from flint import arb, arb_poly, fmpq_poly
 
 from exactsig.calculus import Function
 from exactsig.errors import InputError, Unsupported
@@ -52,6 +52,14 @@ class Site:
     @property
     def place(self) -> float:
         return sum(self.inner) / 2
+
+
+class Side(NamedTuple):
+    """Ranges beside a site, of the target and of the density over the distance to the power `order`."""
+
+    target: arb
+    density: arb
+    order: int
 
 
 class Regression:
@@ -123,6 +131,9 @@ class Regression:
         start = self.start.ball()
         return start + (self.end.ball() - start) * arb(float(fraction))
 
+    def ball(self, interval: Interval) -> arb:
+        return self.place(interval[0]).union(self.place(interval[1]))
+
     def moments(self, point: arb | Value) -> Moments:
         """From the start of the domain to the point."""
         return Moments(
@@ -146,14 +157,17 @@ class Regression:
         return arb((1, mass + 2 * size))
 
     def moments_to(self, fraction: float) -> Moments:
-        """With the density and the target scaled to about 1, so that floats neither overflow nor underflow."""
+        """In fractions of the domain, with the density and the target scaled to about 1, so that floats suffice."""
         key = fraction, working_bits()
         if key not in self._moments:
             if len(self._moments) > _CACHED_POINTS:
                 self._moments.clear()
             ends, (mass, size) = {0.0: self.start, 1.0: self.end}, self._exponents
-            plain = self.moments(ends[fraction] if fraction in ends else self.place(fraction))
-            degrees = zip(plain, Moments(0, 0, 0, 1, 1, 2), strict=True)
+            start, length = self.start.ball(), self.end.ball() - self.start.ball()
+            one, x, xx, f, fx, ff = self.moments(ends[fraction] if fraction in ends else self.place(fraction))
+            u, uu, fu = x - start * one, xx - start * (2 * x - start * one), fx - start * f
+            scaled = one, u / length, uu / length**2, f, fu / length, ff
+            degrees = zip(scaled, Moments(0, 0, 0, 1, 1, 2), strict=True)
             self._moments[key] = Moments(*[moment * arb((1, -mass - k * size)) for moment, k in degrees])
         return self._moments[key]
 
@@ -176,10 +190,20 @@ class Regression:
     def density_range(self, x: arb) -> arb:
         return self._table(self.density, 3).range(x)
 
-    def ranges_beside(self, site: Site, before: arb, after: arb) -> list[tuple[arb, arb]]:
-        """The target and the density on the part of `before` left of the site, and of `after` right of it."""
+    def beside(self, site: Site, before: arb, after: arb) -> tuple[Side, Side]:
+        """The part of `before` that is left of the site, and that of `after` that is right of it."""
         if site not in self._sides:
             ends = (self.start, site.left), (site.right, self.end)
             self._sides[site] = [f.restricted(*side) for side in ends for f in (self.target, self.density)]
-        f_left, h_left, f_right, h_right = map(self._table, self._sides[site])
-        return [(f_left.range(before), h_left.range(before)), (f_right.range(after), h_right.range(after))]
+        f_left, h_left, f_right, h_right = self._sides[site]
+        return self._side(f_left, h_left, site.left, before), self._side(f_right, h_right, site.right, after)
+
+    def _side(self, target: Function, density: Function, point: Value, x: arb) -> Side:
+        is_left = point is density.right
+        piece, level = density.pieces[-1 if is_left else 0], self._table(target).range(x)
+        is_within = piece.left.ball() < x if is_left else x < piece.right.ball()
+        if is_within and piece.polynomial and point.rational is not None:
+            terms = piece.polynomial(fmpq_poly([point.rational, -1 if is_left else 1])).coeffs()
+            order = next(k for k, term in enumerate(terms) if term)
+            return Side(level, arb_poly(terms[order:])(abs(x - point.ball())), order)
+        return Side(level, self._table(density).range(x), 0)

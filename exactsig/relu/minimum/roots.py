@@ -1,6 +1,8 @@
 """Finding the critical knots of a chain, and proving that they are the only ones in a box."""
 
 from collections.abc import Sequence
+from itertools import chain as chained
+from itertools import islice
 
 from flint import arb, arb_mat
 
@@ -8,24 +10,26 @@ from exactsig.numbers import working_bits
 from exactsig.relu.minimum.chains import Chain
 
 NEWTON_STEPS = 16
-HALVINGS = 6
+MAX_HALVINGS = 40
+TRIALS = 8
 DESCENT_BITS = 26
 """Of the knots, which gives the risk all the bits of a float."""
 
 
-def descend(chain: Chain, steps: int) -> Chain:
+def descend(chain: Chain, steps: int, bits: int = DESCENT_BITS) -> Chain:
     """Knots with a risk no higher, on the way to a local minimum. It proves nothing."""
     for _ in range(steps):
         leap = chain.newton_step()
-        if chain.is_negligible(leap, DESCENT_BITS):
+        if chain.is_negligible(leap, bits):
             break
         descent = chain.descent_step()
         # Newton's step is as happy to go to a saddle.
-        trials = [(leap, 1.0)] if is_strict_minimum(chain) else []
-        trials += [(descent, 0.5**k) for k in range(HALVINGS)]
-        moves = (chain.moved(step, fraction) for step, fraction in trials)
+        leaps = [chain.moved(leap)] if is_strict_minimum(chain) else []
+        # Where a kink is slight, the step is far too long.
+        shorter = (chain.moved(descent, 0.5**k) for k in range(MAX_HALVINGS))
+        moves = islice(filter(Chain.is_ordered, chained(leaps, shorter)), TRIALS)
         risk = chain.risk()
-        better = next((move for move in moves if move.is_ordered() and move.risk() < risk), None)
+        better = next((move for move in moves if move.risk() < risk), None)
         if better is None:
             break
         chain = better

@@ -14,14 +14,15 @@ import numpy as np
 from flint import arb
 
 from exactsig.errors import Undecided
-from exactsig.numbers import precision
+from exactsig.numbers import precision, rational_ends, to_rational
 from exactsig.progress import report
-from exactsig.relu.minimum.budget import check_time, time_budget
+from exactsig.relu.minimum.algebraic import Least, Zones
+from exactsig.relu.minimum.budget import check_time
 from exactsig.relu.minimum.candidates import Candidate
 from exactsig.relu.minimum.chains import Chain
 from exactsig.relu.minimum.grid import Grid
-from exactsig.relu.minimum.jumps import pinned
-from exactsig.relu.minimum.regression import Interval, Regression, Site
+from exactsig.relu.minimum.jumps import amid, pinned
+from exactsig.relu.minimum.regression import Interval, Regression
 from exactsig.relu.minimum.roots import DESCENT_BITS, descend, isolate
 from exactsig.relu.minimum.rounding import at_least, magnitude
 
@@ -33,6 +34,10 @@ ACCURATE_BITS = 72
 DESCENT_STEPS = 6
 CELL_SHARE = 8
 """Cells are first made so small that none is near more than this fraction of a piece's share of the risk."""
+STALLED_PAIRS = 1000
+STALLED_GAP = 1 / 8
+"""A grid with so many pairs of cells, and a bound so near the ceiling, may hold a degenerate minimizer."""
+ALGEBRA_TERMS = 300_000
 
 
 class _NearZero(Exception):
@@ -40,7 +45,7 @@ class _NearZero(Exception):
 
 
 class Search:
-    """After `run`, the minimum is the least risk in `roots`.
+    """After `run`, the minimum is the least risk in `roots`, or `degenerate` if algebra had to find it.
 
     If `unfinished` says why it stopped, or there are no roots since it can't be told from zero, see `bounds`.
     """
@@ -51,7 +56,9 @@ class Search:
         self.best = Candidate.through(problem, [])
         self.ceiling = np.inf
         self.roots: list[Candidate] = []
+        self.degenerate: Least | None = None
         self.unfinished: str | None = None
+        self._stalled_pairs = STALLED_PAIRS
         self._open: list[tuple[float, int, Grid]] = []
         self._order = count()
         self._root_floor = np.inf
@@ -62,12 +69,12 @@ class Search:
         with precision(FIRST_BITS):
             return arb(floor) * self.problem.risk_unit, arb(self.ceiling) * self.problem.risk_unit
 
-    def run(self, seconds: float) -> None:
+    def run(self) -> None:
         self._root_floor = 0.0
         try:
-            with np.errstate(all="ignore"), time_budget(seconds):
+            with np.errstate(all="ignore"):
                 self._begin()
-                while self._open:
+                while self._open and not self._is_solved_by_algebra():
                     check_time()
                     with precision(self.bits):
                         successors = self._step(*self._open[0][::2])
@@ -82,14 +89,36 @@ class Search:
         except Undecided as reason:
             self.unfinished = str(reason)
 
+    def closed_form(self, terms: int = ALGEBRA_TERMS) -> Least | None:
+        """The exact minimum, if elimination singles it out within that much work."""
+        if (zones := Zones.of(self.problem)) is None:
+            return None
+        with precision(self.bits):
+            lower, upper = self.bounds()
+            start, length = self.problem.start.ball(), (self.problem.end - self.problem.start).ball()
+            roots = [root for root in self.roots if not root.free_error() > upper]
+            boxes = [[rational_ends((x - start) / length) for x in root.places] for root in roots]
+            boxes += [[(to_rational(a), to_rational(b)) for a, b in grid.hull()] for _, _, grid in self._open]
+            return zones.least(boxes, lower.union(upper), terms)
+
+    def _is_solved_by_algebra(self) -> bool:
+        """Around a degenerate minimizer, the pairs of cells multiply or the cells shrink without end."""
+        bound, _, grid = self._open[0]
+        is_crowded = len(grid.left) > self._stalled_pairs and bound > self.ceiling * (1 - STALLED_GAP)
+        is_level = self._stalled_pairs == STALLED_PAIRS and bound > self.ceiling * (1 - 2.0**-40)
+        if is_crowded or is_level:
+            self._stalled_pairs = 4 * max(len(grid.left), STALLED_PAIRS)
+            self.degenerate = self.closed_form()
+        return self.degenerate is not None
+
     def _begin(self) -> None:
         self._offer(self.best)
-        if self.neurons == 0:
-            self.roots.append(self.best)
-            return
         with precision(self.bits):
-            self._open.append((0.0, next(self._order), Grid.whole(self.problem, self.neurons)))
-        self._root_floor = np.inf
+            if self.neurons:
+                self._open.append((0.0, next(self._order), Grid.whole(self.problem, self.neurons)))
+            self._root_floor = np.inf
+            if not self.neurons:
+                self._record(self.best.map(Chain.centre))
 
     def _step(self, bound: float, grid: Grid) -> list[tuple[float, Grid]]:
         pruned = grid.pruned(self.ceiling)
@@ -101,8 +130,9 @@ class Search:
         if self._settle(grid.hull()):
             return []
         finer = grid.refined(self.ceiling / (CELL_SHARE * (self.neurons + 1)))
-        if not self.roots and (guess := finer.likeliest()) and not self._was_tried(guess):
-            self._try(guess)
+        cells = [] if self.roots else finer.likeliest()
+        if cells and not self._was_tried(cells) and (guess := amid(self.problem, cells)):
+            self._offer(guess.map(lambda chain: descend(chain, DESCENT_STEPS)))
         return [(bound, finer)]
 
     def _settle(self, hull: list[Interval]) -> bool:
@@ -111,13 +141,14 @@ class Search:
         chains = [] if box is None else list(filter(None, map(isolate, box.chains)))
         if box is None or len(chains) < len(box.chains):
             return False
-        root = Candidate(chains, box.sites)
-        self.roots.append(root)
-        self._root_floor = min(
-            self._root_floor, float(at_least([root.free_error() / self.problem.risk_unit])[0])
-        )
-        self._offer(root.map(Chain.centre))
+        self._record(Candidate(chains, box.sites))
         return True
+
+    def _record(self, root: Candidate) -> None:
+        self.roots.append(root)
+        floor = float(at_least([root.free_error() / self.problem.risk_unit])[0])
+        self._root_floor = min(self._root_floor, floor)
+        self._offer(root.map(Chain.centre))
 
     def _was_tried(self, cells: list[Interval]) -> bool:
         """Whether the best response so far is a critical point, with its knots at or beside these cells."""
@@ -127,18 +158,6 @@ class Search:
         reaches = [(self.problem.place(2 * a - b), self.problem.place(2 * b - a)) for a, b in cells]
         is_near = all(low < knot < high for knot, (low, high) in zip(chain.knots, reaches, strict=True))
         return is_near and chain.is_negligible(chain.newton_step(), DESCENT_BITS)
-
-    def _try(self, cells: list[Interval]) -> None:
-        """Lower the ceiling from a guess at the knots."""
-        places: list[arb | Site] = []
-        for j, cell in enumerate(cells):
-            if j and cells[j - 1] == cell and (sites := self.problem.sites_touching(cell)):
-                places[-1] = sites[0]
-            else:
-                places.append(self.problem.place(sum(cell) / 2).mid())
-        guess = Candidate.through(self.problem, places)
-        if all(chain.is_ordered() for chain in guess.chains):
-            self._offer(guess.map(lambda chain: descend(chain, DESCENT_STEPS)))
 
     def _offer(self, candidate: Candidate) -> None:
         """Keep a response if it is the best so far, and raise the precision to suit its risk."""

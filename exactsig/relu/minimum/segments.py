@@ -67,7 +67,7 @@ class Cells:
 
     def __init__(self, problem: Regression, lower: Floats, upper: Floats) -> None:
         places = (lower, (lower + upper) / 2, upper)
-        self.left, self.middle, self.right = (_objects([problem.place(u) for u in us]) for us in places)
+        self.left, self.middle, self.right = (_objects(map(arb, us.tolist())) for us in places)
         self.to_left, self.to_middle, self.to_right = (
             Moments(*map(_objects, zip(*[problem.moments_to(u) for u in us], strict=True))) for us in places
         )

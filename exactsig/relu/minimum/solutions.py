@@ -29,6 +29,10 @@ class Solution:
             else Value.sum(fit.error for chain in self._exact for _, fit in chain)
         )
 
+    @property
+    def is_exact(self) -> bool:
+        return self._exact is not None
+
     def _enclose(self) -> arb:
         with precision(working_bits() + self.spare_bits):
             self.root = self.root.map(narrowed)

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from exactsig.errors import LimitError, Unsupported
-from exactsig.formulas import Formula
+from exactsig.formulas import Formula, select_name
 from exactsig.relu.symbolic.cells import Cell, Summands
 from exactsig.relu.symbolic.ratios import NOUGHT, UNIT, X1, X2, Ratio, T, has_inputs
 from exactsig.relu.symbolic.spans import Span, Undefined
@@ -42,16 +42,16 @@ def _needed(node: Formula, span: Span, cell: Cell | None, known: Known) -> tuple
         return node.args[:1] if node.op == "pow" else node.args
     if (switch := node.args[0]) not in known:
         return (switch,)
+    ratio = known[switch]
+    if not has_inputs(ratio.top):
+        # Only abs, min and max are known to be continuous where the switch vanishes.
+        return (node.args[2 + span.sign(ratio.top * ratio.bottom, doubtful=select_name(node) is None)],)
     if (switch,) not in known:
-        ratio = known[switch]
-        if not has_inputs(ratio.top):
-            known[switch,] = span.sign(ratio.top * ratio.bottom, doubtful=True)
-        elif cell is None:
+        if cell is None:
             raise Unsupported("an inequality with a symbol can't have kinks; give the vertices instead")
-        elif len(parts := cell.split(ratio, span)) > 1:
+        if len(parts := cell.split(ratio, span)) > 1:
             raise _Parted(switch, parts)
-        else:
-            known[switch,] = parts[0][1]
+        known[switch,] = parts[0][1]
     return (node.args[2 + known[switch,]],)
 
 

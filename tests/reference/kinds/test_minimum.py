@@ -7,24 +7,33 @@ from exactsig import InputError, Unsupported, evaluate, write_table
 CUBE = {"kind": "minimum", "target": "x**3", "domain": [-1, 1], "neurons": 2}
 
 
-def test_the_network_in_a_table_has_the_minimum_as_its_risk(tmp_path):
-    write_table(CUBE, tmp_path / "table.json")
+@pytest.mark.parametrize(
+    ("target", "neurons", "keys"),
+    [
+        ("x**3", 2, ["network"]),
+        ("exp(x)", 0, ["network"]),
+        ("Heaviside(x - pi/4)*exp(x)", 2, ["network", "response"]),
+    ],
+)
+def test_a_result_pastes_into_a_risk_problem(tmp_path, target, neurons, keys):
+    write_table(CUBE | {"target": target, "neurons": neurons}, tmp_path / "table.json")
     table = json.loads((tmp_path / "table.json").read_text())["results"]
-
-    def exact(tree):
-        return [exact(entry) for entry in tree] if isinstance(tree, list) else tree["exact"]
-
-    network = {name: exact(entry) for name, entry in table["network"].items()}
-    risk = evaluate({"kind": "risk", "target": "x**3", "domain": [-1, 1], "network": network}).results["risk"]
-    assert risk.digits(30) == table["minimum"]["decimal"] and table["attained"] is True
+    assert table["attained"] is ("response" not in keys)
+    for key in keys:
+        found = evaluate({"kind": "risk", "target": target, "domain": [-1, 1], "network": table[key]})
+        assert found.results["risk"].digits(30) == table["minimum"]["decimal"]
 
 
 def test_a_jump_is_reported():
-    found = evaluate(CUBE | {"target": "2*Heaviside(x - 1/3)"})
-    response = found.results["response"]
+    found = evaluate(CUBE | {"target": "2*Heaviside(x - 1/4)"})
     assert (found.results["minimum"], found.results["attained"]) == (0, False)
-    assert (3 * response["breakpoints"][0], response["jumps"], response["kinks"]) == (1, [2], [0])
+    assert found.results["response"] == {"background": [0, 0], "terms": [[[1, -0.25], [0, 2]]]}
     assert "jump" in found.notes[0]
+
+
+def test_exact_finds_a_closed_form_that_takes_work():
+    plain, exact = (evaluate(CUBE | {"neurons": 3}, exact=flag).results["minimum"] for flag in (False, True))
+    assert (plain.grade, exact.grade, exact.digits(60)) == ("certified", "exact", plain.digits(60))
 
 
 def test_a_spent_budget_is_unfinished():

@@ -91,3 +91,8 @@ def test_a_jump_that_is_best_stays():
         remove_jumps(GeneralizedResponse([0, 0], [([1, 0], [0, 1])]), "Heaviside(x)", (-1, 1))
     with pytest.raises(InputError, match="no jump"):
         remove_jumps(LINE, "x", (0, 1))
+
+
+def test_a_jump_is_removed_on_a_tiny_domain():
+    found = remove_jumps(GeneralizedResponse([0, 0], [([1, 0], [0, 1])]), "1e30*x", ("-1e-30", "1e-30"))
+    assert found.risk < found.previous_risk and found.network.neurons == 2

@@ -137,3 +137,7 @@ def test_representability_depends_on_the_size():
 def test_what_is_not_shown_is_undecided():
     report = hypotheses("x", (-1, 1), "1 - x**2", "sqrt(1 + (y - f)**2)")
     assert report.theorem["strict_convexity"].status == "undecided" and report.theorem_applies is None
+
+
+def test_an_affine_target_is_representable_in_any_dimension():
+    assert hypotheses("x1 - 2", [[0, 1], [0, 1]]).proposition["not_representable"].witness == {"neurons": 0}

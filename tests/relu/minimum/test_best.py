@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from exactsig.errors import InputError, LimitError, Unsupported
-from exactsig.numbers import Grade, Value, dumps
+from exactsig.numbers import PI, Grade, Value, dumps
 from exactsig.progress import showing
 from exactsig.relu import Network
 from exactsig.relu.minimum import minimum
@@ -61,9 +61,43 @@ def test_square_has_its_closed_form(neurons):
 
 def test_cube_has_two_mirror_minimizers_and_any_number_of_digits():
     best = minimum("x**3", (-1, 1), 1)
-    assert best.value.digits(300) == Value("43/1400").digits(300)
+    assert best.value.to_fraction() == Fraction(43, 1400)
     assert abs(best.network.biases[0]).digits(25) == Value("1/2").apply("sqrt").digits(25)
-    assert pickle.loads(dumps(best.value)).digits(400) == Value("43/1400").digits(400)
+    scaled, expected = minimum("x**3 + sin(x)**2 + cos(x)**2", (-1, 1), 1).value, Value("43/1400")
+    assert scaled.digits(300) == expected.digits(300)
+    assert pickle.loads(dumps(scaled)).digits(400) == expected.digits(400)
+
+
+@pytest.mark.parametrize(
+    ("target", "domain", "neurons", "density", "least", "attained"),
+    [
+        # The Hessian is singular at the knot 0.
+        ("x**4", (-1, 1), 1, 1, "8/225", True),
+        ("abs(x)**3", (-1, 1), 1, "1 - abs(x)", "1/175", True),
+        # A line costs 2/27 of its length if a unit step lies a third along it, so the minimizers fill a curve.
+        ("Heaviside(1/3 - abs(x))", (-1, 1), 3, 1, "2/27", True),
+        ("Heaviside(1/2 - abs(x))", (-1, 1), 2, 1, "1/9", True),
+        ("Heaviside(1/2 - abs(x))", {"union": [[-1, "-1/4"], ["1/4", 1]]}, 3, 1, "1/18", True),
+        ("floor(4*x) - 2*floor(2*x)", (0, 1), 4, 1, "1/32", False),
+    ],
+)
+def test_degenerate_minimizers(target, domain, neurons, density, least, attained):
+    best = minimum(target, domain, neurons, density)
+    assert (best.value.to_fraction(), best.attained) == (Fraction(least), attained)
+    assert_attains(best, target, domain, density)
+
+
+def test_a_degenerate_minimizer_with_irrational_ends():
+    best = minimum("E*x**4", ("-pi", "pi"), 1)
+    assert best.value == PI**9 * Value(2).apply("exp") * 8 / 225 and best.attained
+    assert_attains(best, "E*x**4", ("-pi", "pi"))
+
+
+def test_a_jump_where_the_density_vanishes():
+    best = minimum("sign(x) + x**2", (-1, 1), 3, "abs(x)")
+    halves = (minimum("x**2", (0, 1), neurons, "x").value for neurons in (0, 1))
+    assert (best.value.digits(30), best.attained) == (Value.sum(halves).digits(30), False)
+    assert_attains(best, "sign(x) + x**2", (-1, 1), "abs(x)")
 
 
 CASES = [
@@ -182,6 +216,7 @@ def test_two_neurons_cross_a_gap_in_the_measure():
         ("10**200*x**2", (0, 1), 10**400),
         ("x + x**2/10**30", (0, 1), Fraction(1, 10**60)),
         ("x**2", (10**6, 10**6 + 1), 1),
+        ("x**2", (0, "1e-400"), Fraction(1, 10**2000)),
     ],
 )
 def test_scale_and_cancellation_do_not_matter(target, domain, factor):

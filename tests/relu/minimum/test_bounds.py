@@ -112,5 +112,5 @@ def test_a_jump_is_pinned_only_if_no_ramp_is_better(height, is_pinned):
 
 def test_both_mirror_images_are_found():
     search = Search(regression("x**3", domain=(-1, 1)), 1)
-    search.run(60)
+    search.run()
     assert sorted(round(float(root.chains[0].knots[0]), 5) for root in search.roots) == [-0.70711, 0.70711]

@@ -1,6 +1,7 @@
 import pytest
 
 from exactsig.errors import Undecided
+from exactsig.numbers import Value
 from exactsig.relu import Network
 from exactsig.relu.minimum import local_minimum
 from exactsig.relu.risk import risk, risk_gradient
@@ -31,10 +32,22 @@ def test_idle_neurons_are_named_and_kept():
     ("biases", "target", "message"),
     [
         ([0], "x**20", "not shown to be a minimum"),
-        ([1], "x**3", "end of the support"),
-        (["0.3", "0.3"], "x**3", "share"),
+        (["0.3", "-0.3"], "Heaviside(x)", "merging"),
     ],
 )
 def test_no_strict_minimum(biases, target, message):
     with pytest.raises(Undecided, match=message):
         local_minimum(Network([1] * len(biases), biases, [1] * len(biases)), target, (-1, 1))
+
+
+@pytest.mark.parametrize(
+    ("weights", "biases", "target", "domain", "least"),
+    [
+        ([1], ["0.01"], "x**3", (-1, 1), "43/1400"),
+        ([1, 1], [0, "-0.6"], "x**2", (0, 1), "1/14580"),
+        ([1, 2, 0], ["-0.5", -1, 0], "x**2", (0, 1), "1/14580"),
+    ],
+)
+def test_descent_leaves_a_slight_kink_an_end_or_a_shared_knot(weights, biases, target, domain, least):
+    found = local_minimum(Network(weights, biases, [1] * len(biases)), target, domain)
+    assert found.risk.digits(25) == risk(found.network, target, domain).digits(25) == Value(least).digits(25)

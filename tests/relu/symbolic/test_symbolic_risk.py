@@ -165,3 +165,8 @@ def test_an_oblique_jump_has_the_length_of_its_breakline():
 def test_refusals(arguments, error, words):
     with pytest.raises(error, match=words):
         symbolic_risk(*arguments, symbol="t")
+
+
+def test_a_kink_in_the_symbol_alone_leaves_no_hole():
+    assert symbolic_risk("abs(a**2 - 2) + x", 0, (0, 1), symbol="a")("sqrt(2)").to_fraction() * 3 == 1
+    assert symbolic_risk("sign(abs(a)) + abs(a)", 0, (0, 1), symbol="a")(0) == 0
