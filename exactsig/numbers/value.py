@@ -62,7 +62,7 @@ class Value(Convertible):
         enclose: Callable[[], arb], grade: Grade = Grade.CERTIFIED, reach: int | None = None
     ) -> "Value":
         """The number that `enclose()` encloses at every working precision. See `vector`."""
-        return Value.vector(lambda _: [enclose()], [None], grade, reach)[0]
+        return Value.vector(lambda keys: [enclose()] * len(keys), [None], grade, reach)[0]
 
     @staticmethod
     def vector(

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,7 @@ Expansion = Callable[[fmpq, fmpq, int], tuple[arb_poly, arb] | None]
 for |x - centre| < radius; or None. It is called at the working precision."""
 
 KINDS = ("integral", "approximation", "kernel", "risk", "minimum")
+_SUFFIX = re.compile(r"\.[a-z]{2,}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Problem(Fields):
         self.points: Points | None = None
         self.notes: list[str] = []
         self.unfinished: str | None = None
-        self._include_weights(folder)
+        for key, is_given in (("network", _is_weights), ("target", _is_teacher)):
+            if is_given(self.data.get(key)):
+                self._include_weights(key, folder)
         self._include_points(folder)
 
     @property
@@ -95,16 +99,14 @@ class Problem(Fields):
             raise InputError(f"points: expected points of dimension {dimension}")
         return Pointwise(function, self.points, expansion)
 
-    def _include_weights(self, folder: Path) -> None:
+    def _include_weights(self, key: str, folder: Path) -> None:
         """Put the weights of a file or a model in place of it, so that a table can hold its whole problem."""
-        source = self.data.get("network")
-        if source is None or isinstance(source, Mapping) or hasattr(source, "half_space_sum"):
-            return
         from exactsig.reference.weights import read_weights
 
-        with self.naming("network"):
+        source = self.data[key]
+        with self.naming(key):
             is_file = isinstance(source, str | os.PathLike)
-            self.data["network"] = read_weights(folder / source if is_file else source)
+            self.data[key] = read_weights(folder / source if is_file else source)
 
     def _include_points(self, folder: Path) -> None:
         points = self.data.get("points")
@@ -117,6 +119,17 @@ class Problem(Fields):
                 raise InputError("expected a file's name, and no list beside it")
             listed = read_named_array(folder / points["file"], "points")
         self.data["points"] = {key: points[key] for key in points if key != "file"} | {"list": listed}
+
+
+def _is_weights(source: Any) -> bool:
+    return not (source is None or isinstance(source, Mapping) or hasattr(source, "half_space_sum"))
+
+
+def _is_teacher(source: Any) -> bool:
+    """A file or a model, as opposed to a formula, which never ends in a dot and a word."""
+    if isinstance(source, str):
+        return bool(_SUFFIX.search(source[-20:]))
+    return isinstance(source, os.PathLike) or hasattr(source, "state_dict") or hasattr(source, "coefs_")
 
 
 def _read_file(path: Path) -> Any:

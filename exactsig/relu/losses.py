@@ -10,8 +10,8 @@ from flint import fmpq, fmpq_poly
 
 from exactsig.errors import InputError, LimitError
 from exactsig.formulas import ONE, Formula, FormulaLike, formula, maximum, number, select, variable
+from exactsig.geometry import coordinates
 from exactsig.numbers import Value
-from exactsig.relu.network import input_names
 
 MAX_POWER = 100
 
@@ -37,6 +37,10 @@ class Profile(NamedTuple):
     @property
     def is_piecewise_polynomial(self) -> bool:
         return all(hinge.power.q == 1 for hinge in self.hinges)
+
+    @property
+    def degree(self) -> int:
+        return max([self.polynomial.degree(), *(int(hinge.power.ceil()) for hinge in self.hinges)])
 
     def __call__(self, residual: fmpq) -> fmpq:
         """For whole powers only."""
@@ -157,7 +161,7 @@ def loss(source: LossLike, inputs: int = 1) -> Loss:
     try:
         # A Python function is the paper's L(x, y).
         is_function = callable(source) and not hasattr(source, "free_symbols")
-        own = formula(source, (*input_names(inputs), "y", *["f"] * (not is_function)))
+        own = formula(source, (*coordinates(inputs), "y", *["f"] * (not is_function)))
     except InputError:
         close = get_close_matches(name[:40], [*_POWERS, *_FAMILIES], n=1)
         if not close and (argument or not name):

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq
 
+from exactsig import geometry
 from exactsig.errors import InputError, LimitError, Undecided
-from exactsig.formulas import Formula, NumberLike, constant, select, variable
+from exactsig.formulas import Formula, NumberLike, add, select
 from exactsig.numbers import Value
 from exactsig.relu.columns import Column, is_list, listed, named_scalar
 from exactsig.relu.columns import Scalar as Scalar
@@ -42,11 +43,6 @@ def as_value(entry: Scalar) -> Value:
     return entry if isinstance(entry, Value) else Value(entry)
 
 
-def input_names(inputs: int) -> tuple[str, ...]:
-    """The variables of formulas on a space of this dimension."""
-    return ("x",) if inputs == 1 else tuple(f"x{i + 1}" for i in range(inputs))
-
-
 def affine_at(affine: Affine, point: Sequence[Scalar]) -> Scalar:
     total = affine[-1]
     for slope, coordinate in zip(affine, point, strict=False):
@@ -55,14 +51,7 @@ def affine_at(affine: Affine, point: Sequence[Scalar]) -> Scalar:
 
 
 def affine_formula(affine: Affine) -> Formula:
-    names = input_names(len(affine) - 1)
-    monomials = [constant(as_value(a)) * variable(name) for a, name in zip(affine, names, strict=False)]
-    return _balanced_sum([*monomials, constant(as_value(affine[-1]))])
-
-
-def _balanced_sum(formulas: Sequence[Formula]) -> Formula:
-    half = len(formulas) // 2
-    return _balanced_sum(formulas[:half]) + _balanced_sum(formulas[half:]) if half else formulas[0]
+    return geometry.affine_formula(affine[:-1], affine[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +104,8 @@ class Response(ABC):
     def to_formula(self) -> Formula:
         """A formula in `x`, or in `x1 ... xn`."""
         background, terms = self.half_space_sum()
-        zero = constant(Value(0))
-        parts = [select(affine_formula(t.boundary), zero, zero, affine_formula(t.piece)) for t in terms]
-        return _balanced_sum([affine_formula(background), *parts])
+        parts = [select(affine_formula(t.boundary), 0, 0, affine_formula(t.piece)) for t in terms]
+        return add([affine_formula(background), *parts])
 
     def to_sympy(self) -> Any:
         import sympy

@@ -7,14 +7,14 @@ from typing import Any
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula
-from exactsig.geometry import Measure
+from exactsig.geometry import Measure, coordinates
 from exactsig.numbers import Value
 from exactsig.reference.fields import Fields
 from exactsig.reference.kinds.domains import MEASURE_FIELDS, read_measure
 from exactsig.reference.problem import Problem
 from exactsig.relu import Network, Response
 from exactsig.relu.losses import loss
-from exactsig.relu.network import as_value, input_names
+from exactsig.relu.network import as_value
 from exactsig.relu.responses import GeneralizedResponse
 from exactsig.relu.risk import DEFAULT_WORK_LIMIT, Cell, cells, outputs_at, risk, risk_gradient
 
@@ -59,7 +59,7 @@ def read_network(problem: Fields, key: str = "network", inputs: int = 1) -> Resp
 def read_target(problem: Fields, inputs: int, default: Any = None) -> Response | Formula:
     if isinstance(problem.raw("target", None), Mapping | Response):
         return read_network(problem, "target", inputs)
-    return problem.formula("target", input_names(inputs), *([] if default is None else [default]))
+    return problem.formula("target", coordinates(inputs), *([] if default is None else [default]))
 
 
 def solve(problem: Problem) -> dict[str, Any]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import mul
 from typing import Any
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_poly
 
 from exactsig.errors import InputError, Unsupported
 from exactsig.formulas import ZERO, FormulaLike, formula
 from exactsig.geometry import Measure, measure
 from exactsig.numbers import Grade, Value
 from exactsig.relu import losses
-from exactsig.relu.losses import LossLike
+from exactsig.relu.losses import Loss, LossLike
 from exactsig.relu.network import Network, Response, Scalar
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.methods import methods
@@ -65,6 +66,9 @@ def risk_gradient(
     task, whole = posed(network, target, domain, density, loss, exact, estimate, work_limit)
     if task.loss.profile and any(hinge.power < 1 for hinge in task.loss.profile.hinges):
         raise Unsupported("the gradient of power(p) needs p >= 1")
+    if not task.integrand.is_total:
+        # This reports a risk that diverges, though the integrals of its slope may not.
+        total_risk(task, whole)
     _refuse_vanishing_neurons(network, task, whole)
     task = replace(task, watched=network.neurons)
     moments = total_moments(task, whole)
@@ -76,10 +80,12 @@ def risk_gradient(
 
 
 def paired(factors: Sequence[Scalar], values: Sequence[Value]) -> Value:
-    """The inner product. As a product of matrices, rationals need only one gcd."""
+    """The inner product. Over a common denominator, rationals need only one long gcd."""
     rows: list[Any] = [list(factors), [value.rational for value in values]]
     if all(isinstance(entry, fmpq) for row in rows for entry in row):
-        return Value((fmpq_mat(rows[:1]) * fmpq_mat(rows[1:]).transpose())[0, 0])
+        first, second = map(fmpq_poly, rows)
+        total = sum(map(mul, first.numer().coeffs(), second.numer().coeffs()))
+        return Value(fmpq(total, first.denom() * second.denom()))
     return Value.sum(_scaled(factors, values))
 
 
@@ -94,18 +100,30 @@ def _refuse_vanishing_neurons(network: Network, task: Task, whole: Measure) -> N
     """At w = 0 and b = 0 the risk changes with |w . x + b|, unless the loss's slope is 0 almost everywhere."""
     for j, (activation, gain) in enumerate(zip(network.activations, network.gains, strict=True)):
         if not any(activation) and gain:
-            if task.loss.has_corner or total_risk(task, whole).sign() != 0:
+            # A named loss without a corner is level only where it is 0.
+            probe = replace(task, loss=Loss("formula", task.slope**2)) if task.loss.has_corner else task
+            is_sloped = task.loss.has_corner and task.loss.profile is not None
+            if is_sloped or total_risk(probe, whole) != 0:
                 raise NoGradient.at_breakline(j)
             return
 
 
 def posed(
-    response: Response, target: Any, domain: Any, density: FormulaLike, loss: LossLike, *options: Any
+    response: Response,
+    target: Any,
+    domain: Any,
+    density: FormulaLike,
+    loss: LossLike,
+    exact: bool,
+    estimate: bool,
+    work_limit: float,
 ) -> tuple[Task, Measure]:
     if not isinstance(response, Response):
         raise InputError(f"expected a network or a generalized response, not {response!r:.60}")
     if domain is None:
         raise InputError("the domain is missing")
+    if not work_limit > 0:
+        raise InputError(f"work_limit: expected a positive number of seconds, not {work_limit:g}")
     whole = measure(domain, density)
     check_inputs(response, whole.dimension)
     chosen, residual = losses.loss(loss, whole.dimension), Residual.of(response)
@@ -114,7 +132,7 @@ def posed(
         if chosen.steepness is not None or chosen.profile is not None:
             # A named loss sees only the difference.
             residual, target = residual - Residual.of(target), ZERO
-    return Task(residual, formula(target, whole.variables), chosen, *options), whole
+    return Task(residual, formula(target, whole.variables), chosen, exact, estimate, work_limit), whole
 
 
 def total_risk(task: Task, whole: Measure) -> Value:

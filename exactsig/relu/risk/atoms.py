@@ -9,10 +9,10 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from exactsig.formulas import Formula, as_multivariate, evaluate, variable
-from exactsig.geometry import PointSet
+from exactsig.geometry import PointSet, coordinates
 from exactsig.numbers import Value
 from exactsig.relu.losses import Profile
-from exactsig.relu.network import Response, affine_at, input_names, scalar
+from exactsig.relu.network import Response, affine_at, scalar
 from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.polyline import Polyline
 from exactsig.relu.risk.residual import Residual, rational_matrix
@@ -69,7 +69,7 @@ class Atoms:
 
     def _values(self, root: Formula) -> list[Value]:
         """A formula in the inputs and y, at each atom."""
-        names = (*input_names(self.task.residual.inputs), "y")
+        names = (*coordinates(self.task.residual.inputs), "y")
         polynomial, values = as_multivariate(root, names), []
         for point, output in zip(self.points, self.outputs, strict=True):
             rationals: list[Any] = [entry.rational for entry in (*point, output)]
@@ -94,8 +94,7 @@ class Atoms:
 
     def moments(self) -> Moments:
         task, profile = self.task, self.task.loss.profile
-        if any(value == 0 for switch in task.corners for value in self._values(switch)):
-            raise NoGradient.at_corner_of_loss()
+        task.refuse_corners(lambda root: Value.sum(self._values(root)))
         slopes = self._weighted(task.slope, profile and profile.derivative())
         shares = [
             [*(slope * x for x in point), slope] for slope, point in zip(slopes, self.points, strict=True)

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from exactsig import calculus, geometry
-from exactsig.errors import Undecided
 from exactsig.formulas import ONE, Formula, select, substitute, variable
 from exactsig.geometry import Measure, Polytope
-from exactsig.numbers import Grade, Value
-from exactsig.relu.network import affine_formula, input_names
+from exactsig.numbers import Value
+from exactsig.relu.network import affine_formula
 from exactsig.relu.risk.cells import interval_cells, polytope_cells, side_of
-from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.task import WHOLE, Method, Moments, Task
 from exactsig.relu.risk.work import by_cells, check_polytope
 
@@ -18,7 +16,7 @@ Integral = Callable[[Formula], Value]
 
 
 def _coordinates(task: Task) -> list[Formula]:
-    return [*map(variable, input_names(task.residual.inputs)), ONE]
+    return [*map(variable, geometry.coordinates(task.residual.inputs)), ONE]
 
 
 class Cellwise:
@@ -55,16 +53,7 @@ class Cellwise:
 
     def moments(self) -> Moments:
         task = self.task
-        for switch in task.corners:
-            if switch.grade is Grade.ESTIMATED:
-                continue
-            match self._whole(select(switch, 0, 1, 0)).sign():
-                case 1:
-                    raise NoGradient.at_corner_of_loss()
-                case None:
-                    raise Undecided(
-                        "can't tell whether the output sits at a corner of the loss on a set of positive measure"
-                    )
+        task.refuse_corners(self._whole)
         weighted = [task.slope * x for x in _coordinates(task)]
         if self.measure.intervals() is None and not (self.box and task.residual.is_rational):
             sides = [select(affine_formula(u), 0, 0, 1) for u in task.residual.activations[: task.watched]]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from flint import arb
 
 from exactsig import geometry
 from exactsig.errors import Undecided
-from exactsig.formulas import ONE, ZERO, as_multivariate
-from exactsig.geometry import Gaussian, Measure, PointSet, Region
+from exactsig.formulas import ONE, ZERO, as_multivariate, constant, multiply, substitute
+from exactsig.geometry import Gaussian, Image, Measure, PointSet, Region
 from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.relu.risk.atoms import Atoms
 from exactsig.relu.risk.gaussian import GaussianIntegrals
@@ -21,11 +22,16 @@ from exactsig.relu.risk.task import Method, Moments, Task
 
 # With one input and this many neurons, irrational data still gets a closed form, cell by cell.
 _CLOSED_FORM_NEURONS = 24
+# With more inputs and this many, a domain with irrational sides is cut as it stands, which may give one too.
+_CLOSED_FORM_PLANES = 2
 _LONG_SLOPE_BITS = 4096
+# The terms of a sweep grow in number with the square of the degree in y, and cancel ever more.
+_SWEPT_DEGREE = 16
 
 
 def methods(task: Task, measure: Measure) -> Iterator[Method]:
     """One for each part of the measure."""
+    regions = []
     for part in measure.parts:
         if isinstance(part, PointSet):
             yield Atoms(task, part)
@@ -36,12 +42,31 @@ def methods(task: Task, measure: Measure) -> Iterator[Method]:
                 if target is None
                 else GaussianIntegrals(task, target, part)
             )
-    if regions := [part for part in measure.parts if isinstance(part, Region)]:
+        elif (scaled := _rescaled(task, measure, part)) is not None:
+            yield from scaled
+        else:
+            regions.append(part)
+    if regions:
         yield from _on_regions(task, _only(measure, regions))
 
 
+def _rescaled(task: Task, measure: Measure, region: Region) -> list[Method] | None:
+    """An irrational factor of the density, or irrational sides of the domain, would bar the tuned methods."""
+    shape, density = region.shape, region.density
+    if isinstance(shape, Image) and task.residual.size > _CLOSED_FORM_PLANES and _can_round(task, measure):
+        places = shape.substitution()
+        task = replace(task, residual=task.residual.on_source(shape), target=substitute(task.target, places))
+        shape, density = shape.source, substitute(density, places) * shape.stretch
+    factors = density.args if density.op == "mul" else (density,)
+    scale = multiply(factor for factor in factors if not factor.variables).value
+    if scale is None or (shape is region.shape and scale.rational is not None) or not (sign := scale.sign()):
+        return None
+    rest = Region(shape, multiply([*(factor for factor in factors if factor.variables), constant(sign)]))
+    return [Scaled(method, scale * sign) for method in _on_regions(task, _only(measure, [rest]))]
+
+
 def _only(measure: Measure, parts: list[Region] | list[Gaussian]) -> Measure:
-    return measure if len(parts) == len(measure.parts) else replace(measure, parts=tuple(parts))
+    return measure if tuple(parts) == measure.parts else replace(measure, parts=tuple(parts))
 
 
 def _on_regions(task: Task, measure: Measure) -> Sequence[Method]:
@@ -55,7 +80,8 @@ def _on_regions(task: Task, measure: Measure) -> Sequence[Method]:
     if profile is None and task.coefficients is None:
         return [Cellwise(task, measure)]
     if measure.intervals() is not None and (profile is None or profile.is_piecewise_polynomial):
-        return _on_intervals(task, measure)
+        degree = profile.degree if profile else len(task.coefficients or []) - 1
+        return _on_intervals(task, measure) if degree <= _SWEPT_DEGREE else [Cellwise(task, measure)]
     # This brings in NumPy, which the sweep does without.
     from exactsig.relu.risk.polyhedral import Polyhedral
 
@@ -93,6 +119,19 @@ def _has_long_slopes(polyline: Polyline, measure: Measure) -> bool:
         return False
     (ends,) = measure.bounds() or []
     return multiple_exceeds(polyline.point_denominators(*polyline.segments(*ends)), EXACT_BITS)
+
+
+class Scaled(NamedTuple):
+    """A method, on a multiple of its measure."""
+
+    method: Method
+    factor: Value
+
+    def risk(self) -> Value:
+        return self.method.risk() * self.factor
+
+    def moments(self) -> Moments:
+        return {key: [entry * self.factor for entry in row] for key, row in self.method.moments().items()}
 
 
 class Rounded:

@@ -33,15 +33,28 @@ class Threshold:
         size = abs(c)
         if not (size > self.h and size > _SERIES_REACH):
             return self.tail / 2 - self.owen(c / self.h)
-        far = beyond if c > 0 else 1 - beyond
+        far = beyond if c > 0 else upper_tail(size)
         # T(h, a) + T(a h, 1/a) = (Q(h) + Q(a h))/2 - Q(h) Q(a h)
         excess = far * (self.tail - 0.5) + Threshold(size).owen(self.h / size)
         return excess if c > 0 else self.tail - excess
 
     def owen(self, a: arb) -> arb:
         if self.h * self.h > 2 * working_bits():
-            return arb(0, self.tail / 2)
+            return self._far_owen(a)
         return (a.atan() - a * self._series(a * a)) / (2 * arb.pi())
+
+    def _far_owen(self, a: arb) -> arb:
+        """To the relative accuracy of Q(h), by expanding 1/(1 + t^2) under the integral of exp(-h^2 t^2/2).
+
+        For any a, the first term left out bounds the error.
+        """
+        square, c = self.h * self.h, a * self.h
+        term, edge = (c / arb(2).sqrt()).erf() / (2 * self.h), a * bell(c)
+        total, odd, size = arb(0), 1, arb(1)
+        while size > arb(2) ** -working_bits() and odd < square:
+            total, term = total + term, (edge - odd * term) / square
+            edge, size, odd = -edge * a * a, size * odd / square, odd + 2
+        return bell(self.h) * (total + arb(0, term.abs_upper()))
 
     @cached_property
     def _series(self) -> arb_poly:

@@ -12,7 +12,7 @@ from exactsig.relu.risk.frames import Frame, Skeleton
 from exactsig.relu.risk.ramps import Ramps
 from exactsig.relu.risk.sums import Adder, Job, Total
 from exactsig.relu.risk.task import WHOLE
-from exactsig.relu.risk.weights import Array, Weights, integers
+from exactsig.relu.risk.weights import Array, Weights, multipliers
 
 _CONE_PAIRS_PER_JOB = 40_000
 # Multiplying denominators together is quadratic, so past this size it pays to reduce.
@@ -24,7 +24,7 @@ class PairIntegrals:
 
     def __init__(self, ramps: Ramps) -> None:
         self.ramps, self.count = ramps, len(ramps.rows)
-        self.rows, self.gains = integers(ramps.rows), _fractions(ramps.gains)
+        self.rows, self.gains = multipliers(ramps.rows), _fractions(ramps.gains)
 
     @cached_property
     def skeleton(self) -> Skeleton:
@@ -108,7 +108,7 @@ class PairIntegrals:
 
 
 def _fractions(entries: Sequence[fmpq]) -> Array:
-    return integers([[int(entry.p) for entry in entries], [int(entry.q) for entry in entries]])
+    return multipliers([[int(entry.p) for entry in entries], [int(entry.q) for entry in entries]])
 
 
 def _merged(first: dict[int, Total], second: dict[int, Total], adder: Adder) -> dict[int, Total]:
@@ -157,14 +157,21 @@ class _Fractions:
         tops[:, again] = tops[:, again] * earlier + self.tops[:, keys[again]] * later
         bottoms[again] = earlier * later
         self.tops[:, keys], self.bottoms[keys], self.touched[keys] = tops, bottoms, True
-        self.bits = sum(map(int.bit_length, bottoms.tolist())) // len(keys)
+        self.bits = bottoms[len(keys) // 2].bit_length()
 
     def reduced(self, gains: tuple[Array, Array], adder: Adder) -> dict[int, Total]:
         keys = np.flatnonzero(self.touched)
+        keys = keys[_z_order(*np.divmod(keys, gains[1].shape[1]))]
         rows, owners = np.divmod(keys, gains[1].shape[1])
         above, below = gains[0][:, rows] * gains[1][:, owners]
         shares = adder.quotients((self.tops[:, keys] * above).tolist(), (self.bottoms[keys] * below).tolist())
         return dict(zip(keys.tolist(), shares, strict=True))
+
+
+def _z_order(rows: Array, owners: Array) -> Array:
+    """Pairs in nested square blocks, whose sums have the fewest neurons' weights in their denominators."""
+    size = int(max(rows.max(initial=0), owners.max(initial=0))).bit_length()
+    return np.argsort(sum((rows & 1 << i) << i + 1 | (owners & 1 << i) << i for i in range(size + 1)))
 
 
 def _cases(frame: Frame, rows: Array, wanted: Array) -> tuple[Array, Cases]:

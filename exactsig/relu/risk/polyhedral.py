@@ -55,9 +55,9 @@ class Polyhedral(NamedTuple):
                     return None
                 patches.append(Patch(part, density, data))
         for patch in patches:
-            check_polytope(
-                task, patch.polytope, by_pairs if task.loss.is_squared else by_vertices, len(patches)
-            )
+            monomials = comb(int(patch.density.total_degree()) + measure.dimension, measure.dimension)
+            cost = by_pairs if task.loss.is_squared else by_vertices
+            check_polytope(task, patch.polytope, cost, len(patches) * monomials)
         return cls(task, patches)
 
     def risk(self) -> Value:

@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_mat
 
+from exactsig.geometry import Image
 from exactsig.numbers import Grade, Value, rational_ends, working_bits
 from exactsig.relu.columns import Column
 from exactsig.relu.network import (
@@ -18,6 +19,7 @@ from exactsig.relu.network import (
     Response,
     Scalar,
     Term,
+    affine_at,
     as_value,
     scalar,
 )
@@ -96,6 +98,17 @@ class Residual(Response):
     @property
     def grade(self) -> Grade:
         return Grade.weakest(entry.grade for entry in self._irrationals)
+
+    def on_source(self, image: Image) -> "Residual":
+        """The kinks as a function of the point that is mapped to x."""
+
+        def pulled(affine: Affine) -> Affine:
+            slopes = (affine_at((*affine[:-1], fmpq()), column) for column in zip(*image.matrix, strict=True))
+            return tuple(map(scalar, (*slopes, affine_at(affine, image.origin))))
+
+        return Residual(
+            pulled(self.background), Layer.of(self.inputs, list(map(pulled, self.activations)), self.gains)
+        )
 
     def rounded(self, reach: arb) -> tuple["Residual", arb]:
         """The kinks with data in fixed point at the working precision, and the largest change where |x_i| <= reach."""

@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import add
 from typing import Any, TypeAlias
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from exactsig.numbers import Grade, Value, precision, working_bits
+from exactsig.numbers import Grade, Value, exact_sum, precision, working_bits
 from exactsig.parallel import spread
 
 # A result stays exact up to 12,000 digits. A partial sum may hold denominators that cancel later.
@@ -40,12 +39,6 @@ def _bits(total: Total) -> int:
     return bits
 
 
-def _balanced(level: Sequence[Total]) -> Total:
-    while len(level) > 1:
-        level = [*map(add, level[::2], level[1::2]), *level[len(level) & -2 :]]
-    return level[0]
-
-
 @dataclass(frozen=True)
 class Adder:
     """Adds exactly until a denominator passes `limit` bits. None never gives up, and 0 does at once."""
@@ -59,7 +52,7 @@ class Adder:
         exact = _TO_BALLS.keys() >= set(map(type, terms))
         # Doubling blocks are the left spine of a balanced tree, so watching the size costs nothing.
         while exact and done < len(terms) and (self.limit is None or _bits(total) <= self.limit):
-            total, done = total + _balanced(terms[done : 2 * done]), 2 * done
+            total, done = total + exact_sum(terms[done : 2 * done]), 2 * done
         return sum(map(to_balls, terms[done:]), to_balls(total)) if done < len(terms) else total
 
     def quotients(self, numerators: list[list[int]], denominators: list[int]) -> list[Total]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from flint import arb, fmpq, fmpq_poly
 
 from exactsig.calculus import Function
+from exactsig.errors import InputError, Undecided
 from exactsig.formulas import Formula, as_polynomial, exact_coefficients, variable
 from exactsig.numbers import Grade, Value, exact_sum, polynomial_sum
 from exactsig.parallel import spread
@@ -46,8 +47,11 @@ class Stretch(NamedTuple):
     def check_integrable(self) -> None:
         for g in self.coefficients:
             if isinstance(g, Formula) and not g.is_total:
-                # This reports divergence, and computes nothing yet.
-                Function(g, self.left, self.right).integral()
+                try:
+                    Function(g, self.left, self.right).integral()
+                except InputError as error:
+                    # The integrand may still converge, as y/x does where the output vanishes at 0.
+                    raise Undecided("a coefficient alone has no integral") from error
 
     def functions(self) -> list[fmpq_poly | Function]:
         polynomials = [as_polynomial(g) if isinstance(g, Formula) else g for g in self.coefficients]
@@ -106,7 +110,8 @@ class Sweep:
         moments = {WHOLE: whole}
         for j, (weight, bias) in enumerate(self.task.residual.activations[: self.task.watched]):
             part = before[self.polyline.place(j)] if weight else [Value(0)] * 2
-            moments[j] = list(map(sub, whole, part)) if (weight or bias) > 0 else part
+            rest = [Value(0) if a is b else a - b for a, b in zip(whole, part, strict=True)]
+            moments[j] = rest if (weight or bias) > 0 else part
         return moments
 
     def _integrals(self, stretches: list[Stretch], cumulative: bool) -> list[Value]:
@@ -135,9 +140,10 @@ class Sweep:
         return polynomial and all(run.right.grade is Grade.EXACT for run in self.runs)
 
     def _is_long(self, first: int, last: int, cumulative: bool) -> bool:
-        """A risk's denominator holds about the breakpoints' common one, and a first moment's holds its square."""
+        """The denominator holds a power of the breakpoints' common one, which grows with the integrand's degree."""
         ends = [int(end.q) for run in self.runs if (end := run.right.rational) is not None]
-        bits = EXACT_BITS // 2 if cumulative else EXACT_BITS
+        degrees = [g.degree() + m for part in self.stretches for m, g in enumerate(part.coefficients) if m]
+        bits = EXACT_BITS // max(max(degrees, default=0) - 1, 1 + cumulative)
         return multiple_exceeds(chain(self.polyline.point_denominators(first, last), ends), bits)
 
     def _exact(self, stretches: list[Stretch], cumulative: bool) -> list[Value]:

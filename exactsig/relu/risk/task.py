@@ -1,5 +1,6 @@
 """What is to be integrated, whatever the measure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import factorial
@@ -7,11 +8,12 @@ from typing import Protocol
 
 from flint import fmpq
 
-from exactsig.errors import InputError, Unsupported
-from exactsig.formulas import Formula, derivative, is_natural, nodes, select_name, substitute
-from exactsig.numbers import Value
+from exactsig.errors import InputError, Undecided, Unsupported
+from exactsig.formulas import Formula, derivative, is_natural, nodes, rewrite, select, select_name, substitute
+from exactsig.numbers import Grade, Value
 from exactsig.relu.losses import MAX_POWER, Loss
 from exactsig.relu.network import Response
+from exactsig.relu.risk.kinks import NoGradient
 from exactsig.relu.risk.residual import Residual
 
 WHOLE = -1
@@ -57,10 +59,36 @@ class Task:
 
     @cached_property
     def slope(self) -> Formula:
-        return derivative(self.integrand, "y")
+        return self._slope_towards(1)
 
-    @cached_property
-    def corners(self) -> list[Formula]:
+    def _slope_towards(self, side: int) -> Formula:
+        """The one-sided derivative in y."""
+
+        def leaning(node: Formula) -> Formula:
+            if node.op != "select" or "y" not in node.args[0].variables:
+                return node
+            switch, below, _, above = node.args
+            return select(switch, below, select(derivative(switch, "y") * side, below, above, above), above)
+
+        return derivative(rewrite(self.integrand, leaning), "y")
+
+    def refuse_corners(self, integral: Callable[[Formula], Value]) -> None:
+        """Raise `NoGradient` if the two one-sided slopes differ on a set of positive measure."""
+        for switch in self._switches():
+            if switch.grade is Grade.ESTIMATED or integral(select(switch, 0, 1, 0)).sign() == 0:
+                continue
+            jump = select(self.slope - self._slope_towards(-1), 1, 0, 1)
+            try:
+                sign = integral(select(switch, 0, jump, 0)).sign()
+            except InputError:
+                # The slope is infinite there.
+                sign = 1
+            if sign is None:
+                raise Undecided("can't tell whether the output rests on a corner of the loss")
+            if sign:
+                raise NoGradient.at_corner_of_loss()
+
+    def _switches(self) -> list[Formula]:
         """Formulas that vanish wherever the integrand may have no derivative in y."""
         if not self.loss.has_corner:
             return []

@@ -7,6 +7,7 @@ the zero set may run. The 2^n cells around a vertex of the arrangement are taken
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -115,10 +116,11 @@ class VertexIntegrals:
         whole = adder([share for _, share in full])
         if not is_exact(whole):
             full, adder = [(index, to_balls(share)) for index, share in full], Adder(0)
-        covered = _covering_sums([(self.vertices[index].active >> facets, share) for index, share in full])
+        masks = [vertex.active >> facets for vertex in self.vertices]
+        covered = _covering_sums([(masks[index], masks[index], share) for index, share in full])
         for row in {*covered, *shares}:
-            halves = adder([share for _, share in sorted(shares[row].items())])
-            sides[row] += [halves, adder(covered[row])]
+            halves = [(masks[index] | 1 << row, share) for index, share in shares[row].items()]
+            sides[row].append(adder([share for _, share in sorted(halves + covered[row], key=itemgetter(0))]))
         return whole
 
     def _refuse_plateau(self, hinge: Hinge, weight: fmpq_mpoly) -> None:
@@ -178,18 +180,18 @@ class VertexIntegrals:
         return zip(batch.indices.tolist(), shares, strict=True)
 
 
-def _covering_sums(level: Sequence[tuple[int, Total]]) -> dict[int, list[Total]]:
+def _covering_sums(level: Sequence[tuple[int, int, Total]]) -> dict[int, list[tuple[int, Total]]]:
     """For each bit, a few partial sums that together hold the terms whose masks have it."""
-    covered: dict[int, list[Total]] = defaultdict(list)
+    covered: dict[int, list[tuple[int, Total]]] = defaultdict(list)
     while level:
         merged = []
         for start in range(0, len(level), 2):
             pair = level[start : start + 2]
             common = pair[0][0] & pair[-1][0] if len(level) > 1 else 0
-            for mask, total in pair:
+            for mask, place, total in pair:
                 for bit in members(mask ^ common):
-                    covered[bit].append(total)
+                    covered[bit].append((place, total))
             if common:
-                merged.append((common, pair[0][1] + pair[1][1] if len(pair) > 1 else pair[0][1]))
+                merged.append((common, pair[-1][1], pair[0][2] + pair[1][2] if len(pair) > 1 else pair[0][2]))
         level = merged
     return covered

@@ -1,20 +1,29 @@
-"""Cones in batches, and the derivatives of polynomials at their apexes. The arrays hold Python integers."""
+"""Cones in batches, and the derivatives of polynomials at their apexes. The arrays hold long integers."""
 
 from collections.abc import Sequence
 from math import factorial, lcm, prod
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from flint import fmpq_mpoly, fmpz_mat, fmpz_mpoly_ctx
+from flint import fmpq_mpoly, fmpz, fmpz_mat, fmpz_mpoly_ctx
 
 from exactsig.geometry import Vector
 
 Array: TypeAlias = Any
 Order = tuple[int, ...]
 
+_SHORT_BITS = 20
+_to_flint = np.frompyfunc(fmpz, 1, 1)
+
 
 def integers(entries: Any) -> Array:
     return np.array(entries, dtype=object)
+
+
+def multipliers(entries: Any) -> Array:
+    """For long products. Python's integers are quicker while they are short, but slow to multiply and convert."""
+    array = integers(entries)
+    return _to_flint(array) if abs(array).max(initial=0) >> _SHORT_BITS else array
 
 
 def edge_directions(normals: Sequence[Vector]) -> tuple[int, list[list[int]]]:

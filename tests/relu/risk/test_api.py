@@ -3,13 +3,15 @@ from fractions import Fraction
 from multiprocessing import get_context
 from random import Random
 
+import numpy as np
 import pytest
 
 from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import formula, substitute
 from exactsig.geometry import integrate
-from exactsig.numbers import PI, Value
+from exactsig.numbers import PI, Value, refine_all
 from exactsig.parallel import using
+from exactsig.reference import evaluate
 from exactsig.relu import Network
 from exactsig.relu.losses import loss
 from exactsig.relu.responses import GeneralizedResponse
@@ -250,3 +252,77 @@ def test_wrong_dimensions():
         risk(NETWORK, 0, (0, 1))
     with pytest.raises(InputError, match="target takes 1 input"):
         risk(NETWORK, Network([1], [0], [1]), SQUARE)
+
+
+def test_only_the_whole_integrand_must_converge():
+    ramp = Network([1], [0], [1])
+    assert risk(ramp, domain=(0, 1), loss="y/x").digits(20) == Value(1).digits(20)
+    assert risk(ramp, "x**2", (0, 1), "1/x").digits(20) == Value("1/12").digits(20)
+
+
+def test_divergent_risk_has_no_gradient():
+    with pytest.raises(InputError, match="diverges"):
+        risk_gradient(NETWORK, "1/sqrt(abs(x1))", SQUARE)
+
+
+def test_dead_neuron_has_an_exact_zero_gradient():
+    gradient = risk_gradient(Network([1, 1], [0, -5], [1, 1]), "exp(x)", (-1, 1))
+    assert gradient["biases"][1].rational == 0
+
+
+@pytest.mark.parametrize("domain", [(-1, 1), {"points": [-1, 1], "weights": [1, "1/3"]}])
+def test_resting_on_a_switch_is_no_corner_unless_the_slope_jumps(domain):
+    ramp = Network([1], [0], [1])
+    assert risk_gradient(ramp, 0, domain, loss="max(y, 0)**2")["outputs"] == [Value("2/3")]
+    straight = risk_gradient(ramp, 0, domain, loss="max(y, 0) - max(-y, 0)")
+    assert straight["offset"] == integrate(1, domain)
+    for kinked in ("max(y, 0)", "sqrt(abs(y))"):
+        with pytest.raises(NoGradient):
+            risk_gradient(ramp, 0, domain, loss=kinked)
+
+
+def test_zero_neuron_at_a_perfect_fit_under_a_formula():
+    network = Network([1, 0], [0, 0], [1, 1])
+    assert risk_gradient(network, "relu(x)", (-1, 1), loss="(y - f)**2")["biases"] == [0, 0]
+    with pytest.raises(NoGradient):
+        risk_gradient(network, "x", (-1, 1), loss="(y - f)**2")
+
+
+def test_high_power_with_one_input():
+    hat = Network([1, 1, 1], [1, 0, -1], [1, -2, 1])
+    assert risk(hat, 0, (-2, 2), loss="power(99)") == Fraction(1, 50)
+
+
+@pytest.mark.parametrize("chosen", ["squared", "absolute"])
+@pytest.mark.parametrize(
+    ("domain", "density"), [([(-1, "pi/2"), ("-sqrt(2)", 1)], "2 + x1"), (SQUARE, "(x1 - 2)/(1 - pi)")]
+)
+def test_irrational_sides_and_factors(domain, density, chosen):
+    integrand = substitute(loss(chosen, 2).formula, {"y": NETWORK.to_formula(), "f": Value("1/3")})
+    expected = integrate(integrand, domain, density)
+    assert risk(NETWORK, "1/3", domain, density, chosen).digits(25) == expected.digits(25)
+
+
+def test_a_computed_moment_that_serves_two_entries():
+    gradient = risk_gradient(Network([["sqrt(2)", 1]], [0], [1]), 0, SQUARE)
+    refine_all([gradient["biases"][0], gradient["weights"][0][1], gradient["outputs"][0]], 25)
+    # relu(u)^2 + relu(-u)^2 = u^2, whose integral is 4.
+    assert gradient["outputs"][0].digits(25) == Value(4).digits(25)
+
+
+def test_work_estimate_counts_long_exact_sums():
+    with pytest.raises(LimitError, match="work_limit"):
+        risk(random_network(2, 400), 0, SQUARE, exact=True, work_limit=2)
+    with pytest.raises(InputError, match="work_limit: expected a positive"):
+        risk(NETWORK, 0, SQUARE, work_limit=0)
+
+
+def test_target_from_a_file(tmp_path):
+    np.savez(tmp_path / "teacher.npz", weights=[[1.0]], biases=[0.0], outputs=[3.0])
+    problem = tmp_path / "problem.toml"
+    text = 'kind = "risk"\ndomain = [-1, 1]\nnetwork = {weights = [1], biases = [0], outputs = [1]}\n'
+    problem.write_text(text + 'target = "teacher.npz"')
+    assert evaluate(problem).results["risk"] == Fraction(4, 3)
+    problem.write_text(text + 'target = "missing.safetensors"')
+    with pytest.raises(InputError, match=r"target: .*missing"):
+        evaluate(problem)

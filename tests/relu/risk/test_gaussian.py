@@ -34,6 +34,35 @@ def test_owen_share_against_its_integral(h, c):
         assert owen.rad() < 1e-50
 
 
+@pytest.mark.parametrize("c", [-60, 2, 101])
+def test_far_share_is_as_accurate_as_its_tail(c):
+    with precision(8000):
+        expected = Threshold(arb(100)).share(arb(c), upper_tail(arb(c)))
+    with precision(100):
+        share = Threshold(arb(100)).share(arb(c), upper_tail(arb(c)))
+        assert share.overlaps(expected)
+        assert share.rad() < upper_tail(arb(100)) * 1e-20
+
+
+def test_neurons_far_in_the_tail():
+    # Given x1, the second neuron's mean is a closed form.
+    with mpmath.workdps(40):
+
+        def square(h):
+            return (1 + h * h) * mpmath.ncdf(-h) - h * mpmath.npdf(h)
+
+        def cross(t):
+            z = 10 * (t - mpmath.mpf("0.1"))
+            mean = (z * mpmath.ncdf(z) + mpmath.npdf(z)) / 10
+            return t * mean * mpmath.exp(-100 * t - t * t / 2)
+
+        size = mpmath.sqrt(mpmath.mpf("1.01"))
+        both = mpmath.quad(cross, mpmath.linspace(0, 2, 21)) * mpmath.npdf(100)
+        expected = square(mpmath.mpf(100)) + size**2 * square(mpmath.mpf("100.1") / size) + 2 * both
+        value = risk(Network([[1, 0], [1, "0.1"]], [-100, "-100.1"], [1, 1]), 0, PLANE)
+        assert abs(value.to_mpmath(30) / expected - 1) < 1e-26
+
+
 def test_arc_cosine_kernel():
     # E relu(x1) relu(x1 + x2) = (1 + 3 pi / 4) / (2 pi)
     value = risk(Network([[1, 0], [1, 1]], [0, 0], [1, 1]), 0, PLANE)
