@@ -46,10 +46,10 @@ def select(targets: Sequence[str]) -> list[Claim]:
     """The claims named by ids and by paths of Python files; the whole ledger when there are none."""
     if not targets:
         return ledger()
-    claims: list[Claim] = []
-    for target in dict.fromkeys(targets):
-        claims += load(target) if target.lower().endswith(".py") else [find(target)]
-    return _distinct(claims)
+    paths = dict.fromkeys(target for target in targets if target.lower().endswith(".py"))
+    own = _distinct([claim for path in paths for claim in load(path)])
+    named = [find(target, own) for target in targets if target not in paths]
+    return list(dict.fromkeys([*own, *named]))
 
 
 def find(id: str, among: Iterable[Claim] = ()) -> Claim:

@@ -38,7 +38,7 @@ def identity(left: Any, right: Any, says: str = "") -> Proof:
             return undecided(says, "a denominator is identically zero")
         return Proof(verdict=Verdict.PROVED, says=says, method="symbolic identity")
     for point in _trial_points(left - right):
-        if _differ(left.subs(point), right.subs(point)):
+        if _differ(left, right, point):
             witness = {str(symbol): value for symbol, value in point.items()}
             witness = witness or {"left": left, "right": right}
             return Proof(verdict=Verdict.REFUTED, says=says, method="symbolic identity", witness=witness)
@@ -63,7 +63,7 @@ def induction(term: Any, over: tuple[Any, Any, Any], closed_form: Any, start: in
     low, high = first.subs(n, start), last.subs(n, start)
     if not all(end.is_Integer for end in (below, above, low, high)) or min(below, above, high - low + 1) < 0:
         raise InputError("the ends of the sum must be integers in order, and move outward by whole steps")
-    if not _admits(n, sympy.Integer(start)) or not all(_admits(n, start + k) for k in sympy.Range(1, 3)):
+    if not admits(n, start + sympy.Dummy(integer=True, nonnegative=True)):
         raise InputError(f"the assumptions on {n} exclude some integers from {start} on")
     added = [first - j for j in range(1, below + 1)] + [last + j for j in range(1, above + 1)]
     base = sympy.Add(*(term.subs(index, k) for k in range(low, high + 1)))
@@ -91,6 +91,27 @@ def with_real_symbols(expression: Any) -> Any:
     return expression.xreplace({symbol: sympy.Symbol(symbol.name, real=True) for symbol in plain})
 
 
+def admits(symbol: Any, value: Any) -> bool:
+    """Whether the value is known to have every property that is assumed of the symbol."""
+    return all(getattr(value, f"is_{name}") == wanted for name, wanted in symbol.assumptions0.items())
+
+
+def signs_are_right(expression: Any) -> bool:
+    """Whether our arithmetic confirms the signs that SymPy gives the constants in an expression.
+
+    SymPy reads them off floats, and so takes tanh(sin(1)**2 + cos(1)**2 - 1) for a negative number.
+    """
+    for part in expression.atoms(sympy.Add, sympy.Function):
+        if part.is_number and part.is_zero is not None:
+            try:
+                sign = number(part).sign()
+            except ExactsigError:
+                return False
+            if sign != (0 if part.is_zero else 1 if part.is_positive else -1):
+                return False
+    return True
+
+
 def is_zero(expression: Any) -> bool:
     """True only if the expression is 0 wherever it is defined."""
     if expression.has(*_EXPONENTIAL_FAMILY):
@@ -98,14 +119,21 @@ def is_zero(expression: Any) -> bool:
     numerator, _ = expression.as_numer_denom()
     expanded = sympy.expand(numerator)
     # Expanding turns exp(a - b) into exp(a)*exp(-b), which can bring new denominators.
-    return bool(expanded == 0 or sympy.expand(expanded.as_numer_denom()[0]) == 0)
+    expanded = sympy.expand(expanded.as_numer_denom()[0])
+    angles = {power: power.exp / sympy.I for power in expanded.atoms(sympy.exp) if power.is_number}
+    surds = {
+        power: sympy.cos(angle) + sympy.I * sympy.sin(angle)
+        for power, angle in angles.items()
+        if (angle / sympy.pi).is_Rational
+    }
+    return bool((sympy.expand(expanded.xreplace(surds)) if surds else expanded) == 0)
 
 
 def _never_zero(denominator: Any, n: Any, start: int) -> Proof:
     """The step of an induction says nothing at an n where it divides by zero."""
     says = f"{_brief(denominator)} is not 0 for {n} >= {start}"
     shifted = sympy.expand(denominator.subs(n, start + sympy.Dummy(integer=True, nonnegative=True)))
-    if shifted.is_zero is False:
+    if shifted.is_zero is False and signs_are_right(shifted):
         return Proof(verdict=Verdict.PROVED, says=says, method="sign rules")
     return undecided(says, f"{_brief(denominator)} may vanish")
 
@@ -114,14 +142,10 @@ def _reciprocals(expression: Any) -> set[Any]:
     return {power for power in expression.atoms(sympy.Pow) if power.exp.is_negative}
 
 
-def _admits(symbol: Any, value: Any) -> bool:
-    return all(getattr(value, f"is_{name}") == wanted for name, wanted in symbol.assumptions0.items())
-
-
 def _trial_points(expression: Any) -> Iterator[dict[Any, Any]]:
     symbols = sorted(expression.free_symbols, key=str)
     values = [sympy.Rational(text) for text in _TRIAL_VALUES]
-    admitted = [[value for value in values if _admits(symbol, value)] for symbol in symbols]
+    admitted = [[value for value in values if admits(symbol, value)] for symbol in symbols]
     if all(admitted):
         for turn, stride in itertools.islice(itertools.product(range(len(values)), (1, 2)), _MOST_TRIALS):
             yield {
@@ -130,9 +154,12 @@ def _trial_points(expression: Any) -> Iterator[dict[Any, Any]]:
             }
 
 
-def _differ(left: Any, right: Any) -> bool:
+def _differ(left: Any, right: Any, point: dict[Any, Any]) -> bool:
     try:
-        return number(left).compare(number(right)) in (-1, 1)
+        # SymPy would take sqrt(-2)*sqrt(-3) for a real number.
+        for part in left.atoms(sympy.Pow, sympy.log) | right.atoms(sympy.Pow, sympy.log):
+            number(part.xreplace(point))
+        return number(left.xreplace(point)).compare(number(right.xreplace(point))) in (-1, 1)
     except ExactsigError:  # undefined at this point, or not a real closed form
         return False
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 from sympy import oo
 
-from proofs.identities import exact_expression, identity
+from proofs.identities import exact_expression, identity, signs_are_right
 from proofs.proof import Proof, Verdict, all_of, undecided
 
 LIMIT_LAWS = "the limit laws, and the limits of the elementary functions at infinity"
@@ -65,7 +65,7 @@ def _limit(expression: Any, n: Any, given: Ends) -> Any:
     if found is None or sympy.S(found).has(sympy.nan, sympy.zoo):
         raise _NoRule(expression)
     found = sympy.S(found)
-    if found not in (oo, -oo) and found.has(oo, -oo):
+    if (found not in (oo, -oo) and found.has(oo, -oo)) or not signs_are_right(found):
         raise _NoRule(expression)
     return found
 
@@ -93,7 +93,7 @@ def _apply_rule(expression: Any, n: Any, given: Ends) -> Any:
 
 def _rational_limit(expression: Any, n: Any) -> Any:
     top, bottom = (sympy.Poly(part, n) for part in expression.as_numer_denom())
-    if bottom.LC().is_zero is not False:
+    if bottom.LC().is_zero is not False or not all(map(signs_are_right, (top.LC(), bottom.LC()))):
         return None
     ratio, excess = top.LC() / bottom.LC(), top.degree() - bottom.degree()
     return 0 if excess < 0 else ratio if excess == 0 else ratio * oo
@@ -117,6 +117,8 @@ def _is_bounded_wave(factor: Any) -> bool:
 
 
 def _power_limit(base: Any, exponent: Any, n: Any, given: Ends) -> Any:
+    if not signs_are_right(base) or not signs_are_right(exponent):
+        return None
     if exponent.has(n):
         if not base.is_positive:
             return None

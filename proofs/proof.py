@@ -53,7 +53,8 @@ class Proof:
 
     def saying(self, text: str) -> "Proof":
         """The same check under a description in words."""
-        return replace(self, says=text)
+        # Steps without a description are a bare conjunction, which `all_of` takes apart.
+        return replace(self, says=text or self.says)
 
     def walk(self) -> Iterator["Proof"]:
         yield self
@@ -77,10 +78,15 @@ def undecided(says: str, reason: str) -> Proof:
     return Proof(says=says, reason=reason)
 
 
-def check(outcome: bool, says: str, /, **witness: Any) -> Proof:
-    """The outcome of an exact computation made by the caller, such as `==` on rationals or polynomials."""
+def check(outcome: bool | None, says: str, /, **witness: Any) -> Proof:
+    """The outcome of an exact computation made by the caller, such as `==` on rationals or polynomials.
+
+    None stands for a computation that could not tell.
+    """
+    if outcome is None:
+        return undecided(says, f"it could not be told whether {says}")
     if not isinstance(outcome, bool):
-        raise TypeError(f"check needs True or False, not {type(outcome).__name__}")
+        raise TypeError(f"check needs True, False or None, not {type(outcome).__name__}")
     if outcome:
         return Proof(verdict=Verdict.PROVED, says=says, method="exact arithmetic")
     return Proof(

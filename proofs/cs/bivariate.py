@@ -7,21 +7,11 @@ from sympy import Rational, cos, oo, pi
 
 from exactsig.numbers import Value
 from exactsig.sigmoidal.kernels import BSpline, Fejer
-from proofs import (
-    CS,
-    Proof,
-    check,
-    claim,
-    compare,
-    counterexample,
-    decide,
-    follows,
-    for_all,
-    identity,
-)
+from proofs import CS, Proof, check, claim, compare, counterexample, follows, identity, limit
 from proofs.cs.fourier import zeros_at_multiples_of_two_pi
-from proofs.cs.notation import ALPHA, FUBINI, form, integral, k, power_tail, sigma, t, tends, v, w, x, y
+from proofs.cs.notation import ALPHA, FUBINI, form, integral, k, power_tail, sigma, t, v, w, x, y
 from proofs.cs.sigmoids import telescopes
+from proofs.unhurried import decide, for_all
 
 
 @claim(
@@ -103,11 +93,11 @@ def one_sided_bound_suffices(stretch: int = 2) -> Proof:
     "kernel-convergence-corrected",
     source=CS("Lemma 2.3"),
     scope="every kernel with (2) and |K(x, y)| <= L (1 + |x - y|)^-α for some α > 1; the sup norm and every L^p",
-    method="an explicit bound in the modulus of continuity, and the limit laws",
+    method="an explicit bound in the modulus of continuity, by z3 and primitives; the limit laws",
     trusts=["Minkowski's integral inequality", "translation is continuous in L^p, for finite p"],
-    falsified={"alpha": Rational(1, 2)},
+    falsified=[{"alpha": Rational(1, 2)}, {"hypothesis": "K <= L*p"}],
 )
-def two_sided_bound_suffices(alpha: Any = ALPHA) -> Proof:
+def two_sided_bound_suffices(alpha: Any = ALPHA, hypothesis: str = "abs(K) <= L*p") -> Proof:
     """If (3) bounds |K|, then T_w f tends to f: uniformly for a bounded, uniformly continuous f, and in L^p for f
     in L^p.
 
@@ -115,11 +105,19 @@ def two_sided_bound_suffices(alpha: Any = ALPHA) -> Proof:
     the integral of L (1 + |t|)^-α ω(|t|/w), where ω is the modulus of continuity of f in that norm. Splitting
     at |t| = wδ bounds this by 2L (ω(δ) + 2 ‖f‖ (1 + wδ)^(1-α))/(α - 1). With δ = w^(-1/2) both terms tend to 0.
     """
-    delta = 1 / sympy.sqrt(w)
+    reach, (L, norm) = sympy.sqrt(w), sympy.symbols("L norm", positive=True)
+    modulus = sympy.Function("omega_at_reciprocal")
+    bound = 2 * L * (modulus(reach) + 2 * norm * (1 + reach) ** (1 - alpha)) / (alpha - 1)
+    # p is (1 + |t|)^-α, and e the norm of f(· + t/w) - f.
+    setting = [hypothesis, "w > 0", "0 <= e <= 2*norm", "omega >= 0", "abs(t/w) > delta or e <= omega"]
     return follows(
-        "the bound tends to 0",
+        "the error is under a bound that tends to 0",
+        for_all(
+            "abs(K)*e <= L*p*(omega + Piecewise((2*norm, abs(t) > w*delta), (0, True)))",
+            setting,
+            "the integrand is at most L (1 + |t|)^-α times ω(δ), plus 2 ‖f‖ where |t| > wδ",
+        ),
         power_tail(sympy.S.One, alpha),
-        power_tail(1 + w * delta, alpha),
-        tends(delta, w, 0),
-        tends((1 + w * delta) ** (1 - alpha), w, 0),
+        power_tail(1 + reach, alpha),
+        limit(bound, w, 0, given={modulus: (None, 0)}).saying("with δ = w^(-1/2), the bound tends to 0"),
     )

@@ -7,8 +7,9 @@ import sympy
 from flint import fmpq, fmpq_poly
 
 from exactsig.sigmoidal.kernels import BSpline, SplineScaling
-from proofs import CS, Proof, check, claim, compare, counterexample, follows, for_all, identity
+from proofs import CS, Proof, check, claim, compare, counterexample, follows, identity
 from proofs.cs.notation import CALCULUS, HALF, s, tends, x
+from proofs.unhurried import for_all
 
 ORDERS = range(1, 31)
 n, i = sympy.Symbol("n", integer=True, positive=True), sympy.Symbol("i", integer=True)

@@ -8,7 +8,7 @@ from sympy import Ci, EulerGamma, Rational, log, oo, pi, sin
 from exactsig.numbers import Value
 from exactsig.sigmoidal import sigmoidal_series
 from exactsig.sigmoidal.kernels import Fejer
-from proofs import CS, Proof, claim, compare, counterexample, follows, for_all, for_each, identity, rounds_to
+from proofs import CS, Proof, claim, compare, counterexample, follows, for_each, identity, rounds_to
 from proofs.cs.fourier import CONVOLUTION, fejer_transform, inverse_of_triangle
 from proofs.cs.notation import (
     CALCULUS,
@@ -25,6 +25,7 @@ from proofs.cs.notation import (
     w,
     x,
 )
+from proofs.unhurried import for_all
 
 _SCALED_ERRORS = {10: "1.8334", 100: "3.2992", 1000: "4.7651"}
 
@@ -112,7 +113,7 @@ def _scaled_error(weight: int) -> Value:
     scope="every φ in Φ, every f of class C¹ and all w > 0",
     method="a lower bound on the error that holds for all w >= 1, and the limit laws",
     corrected_by="first-moment-rate",
-    falsified={"rate": 1 / sympy.sqrt(w)},
+    falsified={"rate": log(w) / w},
 )
 def rate_is_one_over_w(rate: Any = 1 / w) -> Proof:
     """For every φ in Φ and every f of class C¹, the sup error of S_w f is at most a constant times 1/w.
@@ -131,7 +132,7 @@ def rate_is_one_over_w(rate: Any = 1 / w) -> Proof:
         _error_at_zero(),
         bounded,
         integral("integrating from 1 to w", tail.subs(w, s), (s, 1, w), growth.subs(w, s), growth),
-        tends(growth / (w * rate), w, oo),
+        tends(sympy.expand(growth / (w * rate)), w, oo),
         compare(_scaled_error(10), ">=", growth.subs(w, 10), "the library's operator obeys this at w = 10"),
         phi="F",
         f="x on [0, 1]",

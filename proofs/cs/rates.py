@@ -3,7 +3,7 @@
 from typing import Any
 
 import sympy
-from flint import fmpq_poly
+from flint import fmpq, fmpq_poly
 from sympy import oo
 
 from exactsig.formulas import from_polynomial
@@ -11,22 +11,11 @@ from exactsig.numbers import Value
 from exactsig.sigmoidal import Operator, approximate, quasi_interpolant, sigmoidal_series
 from exactsig.sigmoidal.accuracy import rate_constant
 from exactsig.sigmoidal.kernels import BSpline, Logistic, Tanh
-from proofs import (
-    CS,
-    Proof,
-    all_of,
-    claim,
-    compare,
-    decide,
-    follows,
-    for_all,
-    for_each,
-    identity,
-    on_instances,
-    rounds_to,
-)
+from proofs import CS, Proof, all_of, claim, compare, follows, for_each, identity, on_instances, rounds_to
 from proofs.cs.bsplines import cells
 from proofs.cs.notation import ALPHA, CALCULUS, FUBINI, form, integral, k, power_tail, s, sigma, t, tends, x
+from proofs.cs.truncation import tails_are_small
+from proofs.unhurried import decide, for_all
 
 SHARP = ("1/2", "335/576", "95/144", "540863/737280", "20783/25920")
 u = sympy.Symbol("u", real=True)
@@ -49,28 +38,37 @@ def error_formula(factor: int = 2) -> Proof:
 @claim(
     "sharp-rate-constant",
     source=CS("Theorem 2.6"),
-    scope="every φ in Φ, all w > 0 and all intervals; the values for M_2 to M_6",
+    scope="every φ in Φ; the values for M_2 to M_6",
     method="the error as an integral of f'; polynomial maxima by z3, attained by the library's operator",
-    trusts="|y - x| is a uniform limit of smooth functions with slopes at most 1",
+    trusts=["the dominated convergence theorem", CALCULUS],
     falsified=[{"factor": 1}, {"constants": ("1/2", "334/576")}, {"constants": ("501/1000",)}],
 )
 def sharp_constant(factor: int = 2, constants: tuple[str, ...] = SHARP) -> Proof:
-    """The printed constant of Theorem 2.6 is a divergent integral. The least C with error <= C sup|f'|/w is the
-    supremum over u of 2 Σ σ(u - k) (1 - σ(u - k)): 1/2, 335/576, 95/144, 540863/737280 and 20783/25920 for M_2
-    to M_6.
+    """The printed constant of Theorem 2.6 is a divergent integral. The least C with error <= C sup|f'|/w for all
+    f, w and intervals at once is the supremum over u of 2 Σ σ(u - k) (1 - σ(u - k)): 1/2, 335/576, 95/144,
+    540863/737280 and 20783/25920 for M_2 to M_6.
 
     By (φ2) the error at x is the integral of D(wx, wy) f'(y) over [a, b], where D(u, t) is the sum of
     φ(t - k) (σ(u - k) - [t < u]). So the integral of |D(u, ·)| bounds it. D has the sign of t - u, so
-    f(y) = |y - x| attains the bound as the interval grows. The paper instead integrates (1 + |z - y|)^-α over
-    the plane, and each z adds the same 2/(α - 1). The supremum can be infinite too, as fejer-rate shows.
+    f(y) = |y - x| attains the bound as the interval grows, and the smooth sqrt((y - x)² + ε) comes as near as
+    one likes. The paper instead integrates (1 + |z - y|)^-α over the plane, and each z adds the same 2/(α - 1).
+    The supremum can be infinite too, as fejer-rate shows.
     """
 
     def for_spline(order: int) -> Proof:
         spline, constant = BSpline(order), constants[order - 2]
         total = sum((2 * piece * (1 - piece) for piece in cells(spline.sigma_pieces, spline)), fmpq_poly())
         corner = sigmoidal_series("abs(x)", spline, 1, (-order, order))
+        point = spline.knots[order // 2] + fmpq(1, 3)
+        elsewhere = sigmoidal_series(f"abs(x - ({point}))", spline, 1, (-order - 1, order + 1))
         return all_of(
             [
+                compare(
+                    elsewhere(point),
+                    "==",
+                    total(fmpq(1, 3)),
+                    f"the error of S_1 |x - u| at u = {point} is the sum",
+                ),
                 decide(f"{from_polynomial(total)} <= {constant}", x=(0, 1)).saying(
                     f"the sum is <= {constant}"
                 ),
@@ -95,7 +93,7 @@ def sharp_constant(factor: int = 2, constants: tuple[str, ...] = SHARP) -> Proof
     source=CS("Theorems 2.6, 3.2(ii)"),
     scope="every φ in Φ with a finite first moment, as when α > 2; every f of class C¹, and all w > 0",
     method="the error as an integral of f', and a sum compared with an integral",
-    trusts=[CALCULUS, "the integral test for a monotone series"],
+    trusts=[CALCULUS, FUBINI, "the integral test for a monotone series"],
     falsified={"factor": "1/4"},
 )
 def rate_with_a_first_moment(factor: Any = 2) -> Proof:
@@ -119,7 +117,9 @@ def rate_with_a_first_moment(factor: Any = 2) -> Proof:
         "the rate is 1/w",
         error_formula(),
         for_all(f"q*(1 - q) <= {factor}/2*min(q, 1 - q)", given="0 <= q <= 1"),
+        follows("m is finite when α > 2, as |t| (1 + |t|)^-α <= (1 + |t|)^-(α-1)", power_tail(sympy.S.One)),
         for_each("n", (2, 4, 6), for_spline),
+        tails_are_small(),
     )
 
 

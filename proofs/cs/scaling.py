@@ -8,10 +8,11 @@ from flint import arb_poly, fmpq, fmpq_poly, fmpq_series
 
 from exactsig.numbers import Value, precision, series_terms
 from exactsig.sigmoidal.kernels import SplineScaling
-from proofs import CS, Proof, all_of, check, claim, decide, follows, for_each, identity
+from proofs import CS, Proof, all_of, check, claim, follows, for_each, identity
 from proofs.cs.bsplines import cells
 from proofs.cs.fourier import BOX, spline_transforms
 from proofs.cs.notation import FUBINI, POISSON, close, form, v
+from proofs.unhurried import decide
 
 DEGREES = range(1, 7)
 _WEIGHT_BITS = 80

@@ -16,12 +16,12 @@ from proofs import (
     compare,
     counterexample,
     follows,
-    for_all,
     for_each,
     identity,
     induction,
 )
 from proofs.cs.notation import N, close, evaluates, form, integral, k, s, sigma, t, tends, x
+from proofs.unhurried import for_all
 
 a, b = sympy.symbols("a b", positive=True)
 GOMPERTZ = exp(-a * exp(-b * x))

@@ -8,20 +8,9 @@ from sympy import Rational
 from exactsig.numbers import Value
 from exactsig.sigmoidal import quasi_interpolant, sigmoidal_network, sigmoidal_series
 from exactsig.sigmoidal.kernels import BSpline, Fejer, Logistic
-from proofs import (
-    CS,
-    Proof,
-    all_of,
-    check,
-    claim,
-    compare,
-    counterexample,
-    follows,
-    for_all,
-    for_each,
-    induction,
-)
+from proofs import CS, Proof, all_of, check, claim, compare, counterexample, follows, for_each, induction
 from proofs.cs.notation import N, close, k, power_tail, sigma, t
+from proofs.unhurried import for_all
 
 
 @claim(

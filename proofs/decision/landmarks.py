@@ -34,7 +34,7 @@ _FAMILIES = {
 @lru_cache(maxsize=1024)
 def watched(formula: Formula) -> list[Formula]:
     """The formula, and the parts of it at whose zeros something happens."""
-    parts = [node.args[0] for node in nodes(formula) if node.op in ("select", "pow", "log")]
+    parts = [node.args[0] for node in nodes(formula) if node.args and node.op not in ("add", "mul")]
     parts += [factor for factor in formula.args if formula.op == "mul"]
     return [part for part in dict.fromkeys([formula, *parts]) if part.variables]
 
@@ -50,9 +50,8 @@ def critical(formula: Formula) -> list[Formula]:
 @lru_cache(maxsize=1024)
 def landmarks(formula: Formula, name: str) -> list[Value]:
     """The zeros of the simple parts that depend on this variable alone: kinks, poles, centres of spikes."""
-    arguments = [node.args[0] for node in nodes(formula) if node.args and node.op not in ("add", "mul")]
     found = []
-    for part in dict.fromkeys([*arguments, *watched(formula)]):
+    for part in watched(formula):
         if part.variables != {name}:
             continue
         if (polynomial := as_polynomial(part)) is not None and polynomial.degree() <= _MAX_DEGREE:

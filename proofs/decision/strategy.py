@@ -87,11 +87,14 @@ def _decide(statement: Any, given: list[Any], ranges: Mapping[str, Any], seconds
     grades = [question.margin.grade, *(end.grade for side in box.values() for end in side.ends)]
     if Grade.ESTIMATED in grades:
         return undecided(says, "an estimated value proves nothing")
+    if _has_doubtful_constant(question.margin):
+        return undecided(says, "a constant in it may be undefined")
     match _answer(question, seconds):
         case Fails(method, point):
             witness = _witness(point)
-            if any(symbol.is_integer and not _is_integer(point[symbol.name]) for symbol in symbols):
-                return undecided(says, f"it is false at {describe(witness)}, but integers were assumed")
+            if unmet := [symbol for symbol in symbols if not _meets_assumptions(symbol, point[symbol.name])]:
+                reason = f"it is false at {describe(witness)}, which may break what is assumed of {unmet[0]}"
+                return undecided(says, reason)
             return Proof(
                 verdict=Verdict.REFUTED, says=says, method=method, witness=witness or {"false": says}
             )
@@ -155,8 +158,23 @@ def _solver(question: Question) -> "Solver":
     return Solver(question)
 
 
-def _is_integer(value: Value) -> bool:
-    return value.rational is not None and value.rational.q == 1
+def _meets_assumptions(symbol: Any, value: Value) -> bool:
+    """Signs are among the hypotheses, but a symbol may also be an integer, even, irrational and so on."""
+    import sympy
+
+    from proofs.identities import admits
+
+    if value.grade is Grade.EXACT and admits(symbol, value.to_sympy()):
+        return True
+    signs = {-1: {"negative": True}, 0: {"zero": True}, 1: {"positive": True}, None: {"real": True}}
+    return admits(symbol, sympy.Dummy(**signs[value.sign()]))
+
+
+def _has_doubtful_constant(margin: Formula) -> bool:
+    """Such as the root of a number whose sign can't be told."""
+    constants = [node.value for node in nodes(margin) if node.value is not None and node.rational is None]
+    with precision(_BITS):
+        return any(not value.ball().is_finite() and value.sign() is None for value in constants)
 
 
 def _witness(point: Point) -> dict[str, Any]:

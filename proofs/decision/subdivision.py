@@ -114,9 +114,8 @@ class Subdivision:
         ball = enclose(margin, balls(box))
         is_inequality = -1 not in self.allowed and 1 in self.allowed
         bound = float(ball.lower()) if ball.is_finite() and is_inequality else 0.0
-        heapq.heappush(
-            self._queues[ball.is_finite()], _Task((bound, next(self._serial)), margin, box, halvings)
-        )
+        queue = self._queues[ball.is_finite()]
+        heapq.heappush(queue, _Task((bound, next(self._serial)), margin, box, halvings))
 
     def _work_on(self, task: _Task) -> None:
         margin, box = resolved(task.margin, task.box), task.box
@@ -169,7 +168,9 @@ class Subdivision:
         if len(free_names(box)) > _MAX_CALCULUS_VARIABLES or self._undefined_at is not None:
             return False
         analysis = SignAnalysis()
-        for face in reversed(list(faces(box))):
+        # The allowed signs of a closed condition pass from the interior to the faces by continuity.
+        is_closed = 0 in self.allowed and not is_singular and _is_continuous(margin)
+        for face in [box] if is_closed else reversed(list(faces(box))):
             signs = analysis.signs(margin, face)
             if not signs or not signs <= self.allowed:
                 if signs and not signs & self.allowed:
@@ -184,12 +185,12 @@ class Subdivision:
         marks = {n: [v for v in landmarks(margin, n) if box[n].surrounds(v)] for n in box}
         guessed = {n: guesses(margin, n, box[n]) if box[n].point is None else [] for n in box}
         others = {n: marks[n] + guessed[n] + box[n].ends for n in box if n != name}
+        # A step function may be 0 on whole intervals, so only its switches tell where to cut.
+        parts = [part for part in critical(margin) if part is not margin or not _is_step(margin)]
         for cut in marks[name] + guessed[name]:
             for point in grid({**others, name: [cut]}, _MAX_TRIAL_POINTS):
                 self._test(margin, point)
-                if any(
-                    name in part.variables and not rough_sign_at(part, point) for part in critical(margin)
-                ):
+                if any(name in part.variables and not rough_sign_at(part, point) for part in parts):
                     return cut
         if (crossing := failing_crossing(margin, self.allowed, box, name)) is not None:
             raise _Refuted(crossing)
@@ -203,8 +204,7 @@ class Subdivision:
             with precision(_CLOSE_LOOK * self.bits):
                 rough = rough_sign_at(margin, point)
         # At a jump the ball spans both branches, at any precision.
-        may_jump = any(node.op == "floor" or not select_name(node) for node in breaks(margin))
-        if rough not in self.allowed or (rough == 0 and may_jump):
+        if rough not in self.allowed or (rough == 0 and _may_jump(margin)):
             self._sign_or_raise(margin, point)
 
     def _settle_point(self, margin: Formula, point: Point) -> None:
@@ -218,6 +218,21 @@ class Subdivision:
         if sign is None and self._undefined_at is None and is_undefined_at(margin, point):
             self._undefined_at, self._last_box = point, self._boxes + _BOXES_AFTER_UNDEFINED
         return sign
+
+
+def _is_continuous(margin: Formula) -> bool:
+    """Where it is defined. A power with a variable exponent may jump at 0**0."""
+    return not breaks(margin) and not any(
+        node.op == "pow" and node.args[1].variables for node in nodes(margin)
+    )
+
+
+def _may_jump(margin: Formula) -> bool:
+    return any(node.op == "floor" or not select_name(node) for node in breaks(margin))
+
+
+def _is_step(margin: Formula) -> bool:
+    return _may_jump(margin) and all(partial(margin, name).rational == 0 for name in margin.variables)
 
 
 def _bits_for(question: Question) -> int:

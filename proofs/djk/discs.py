@@ -1,6 +1,7 @@
 """Example 3.4: three discs on which no network has the least risk."""
 
 import re
+from itertools import combinations
 from typing import Any
 
 import sympy
@@ -11,21 +12,10 @@ from exactsig.relu import Response
 from exactsig.relu.landscape import Finding, hypotheses
 from exactsig.relu.responses import GeneralizedResponse, ramp
 from exactsig.relu.risk import risk
-from proofs import (
-    DJK,
-    Proof,
-    all_of,
-    check,
-    claim,
-    compare,
-    counterexample,
-    follows,
-    for_all,
-    limit,
-    rounds_to,
-)
+from proofs import DJK, Proof, all_of, check, claim, compare, counterexample, follows, limit, rounds_to
 from proofs.djk.networks import NO_COVER, networks_are_the_simple_responses
 from proofs.djk.notation import equal, neuron_sum, relu, where_positive
+from proofs.unhurried import for_all
 
 CENTRES = ((0, 1), (1, -1), (-1, -1))
 STEP = GeneralizedResponse([0, 0, 0], [([0, 1, 0], [0, 0, 1])])
@@ -34,7 +24,8 @@ x1, x2, a, b, c, o, r, s = sympy.symbols("x1 x2 a b c o r s", real=True)
 
 
 def _disc(centre: tuple[Any, Any], density: str = "1 - r") -> dict[str, Any]:
-    return {"center": list(centre), "radius": 1, "density": density}
+    # abs changes nothing on the disc, but spares the library a timed search for a negative value.
+    return {"center": list(centre), "radius": 1, "density": f"abs({density})"}
 
 
 def _continuity(density: str) -> Finding:
@@ -103,7 +94,7 @@ def mended_density_is_continuous(profile: str = "max(1 - r, 0)") -> Proof:
     source=DJK("Example 3.4"),
     scope="every d >= 2, with the mended density",
     trusts=[NO_COVER, "a continuous function that vanishes almost everywhere on an open set vanishes on it"],
-    falsified=[{"centres": ((0, 1), (2, -1), (-2, -1))}, {"upper_target": 0}],
+    falsified=[{"centres": ((0, 1), (1, -2), (-1, -2))}, {"upper_target": 0}],
 )
 def no_network_is_best(centres: Any = CENTRES, upper_target: int = 1) -> Proof:
     """With target 1 on the upper disc and 0 on the two lower ones, err_d = 0 for d >= 2, but no network has risk 0.
@@ -115,7 +106,7 @@ def no_network_is_best(centres: Any = CENTRES, upper_target: int = 1) -> Proof:
     open disc, look across it at a point on no other: the kink must be 0. A breakline with all discs on one side
     is affine on them. Only x2 = 0 is left, and one kink there can't fit the three discs.
 
-    For d = 1 the conclusion fails: a jump takes two neurons, so Proposition 2.4 yields a network.
+    The paper says "arbitrary d", but the ramp takes two neurons, so nothing is claimed for d = 0 or 1.
     """
     kappa = sympy.Symbol("kappa", positive=True)
     gap = neuron_sum(ramp((x2, 0), 0, 1, kappa)) - where_positive(x2, 1)
@@ -136,6 +127,11 @@ def no_network_is_best(centres: Any = CENTRES, upper_target: int = 1) -> Proof:
         ),
         for_all(equal(gap, 0), kappa * abs(x2) >= 1, "the ramp is the step outside the strip"),
         for_all(abs(gap) <= 1, says="and within 1 of it everywhere"),
+        check(
+            all(abs(p) <= 1 for p, _ in centres)
+            and all((p - u) ** 2 + (q - v) ** 2 >= 4 for (p, q), (u, v) in combinations(centres, 2)),
+            "the discs lie within |x1| <= 2 and are disjoint, so h <= 1",
+        ),
         limit(8 / kappa, kappa, equals=0),
         networks_are_the_simple_responses(),
         for_all(

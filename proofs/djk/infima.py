@@ -20,13 +20,13 @@ from proofs import (
     compare,
     counterexample,
     follows,
-    for_all,
     identity,
     limit,
     on_instances,
 )
 from proofs.djk.hat.setting import HAT, integral, x
 from proofs.djk.notation import dot, equal, relu
+from proofs.unhurried import SECONDS, for_all
 
 GAUSSIAN = {"gaussian": 1}
 ZERO = GeneralizedResponse([0, 0])
@@ -172,10 +172,13 @@ def one_more_neuron_gains_with_a_density(target: str = "x**2") -> Proof:
 
     With no neurons the risk is convex in the parameters, so a critical affine map has the risk err_0.
     """
-    errors = [minimum(target, (0, 1), d).value for d in range(3)]
+    density = "x*(1 - x)"
+    errors = [minimum(target, (0, 1), d, density, seconds=SECONDS).value for d in range(3)]
     cases = {
-        f"{target} on [0, 1], squared loss, d = {d}": compare(after, "<", before, "the certified minima")
-        & check(hypotheses(target, (0, 1), neurons=d).proposition_applies is True, "the hypotheses hold")
+        f"{target} on [0, 1], h = {density}, squared loss, d = {d}": compare(
+            after, "<", before, "the certified minima"
+        )
+        & check(hypotheses(target, (0, 1), density).proposition_applies, "the hypotheses hold")
         for d, (before, after) in enumerate(pairwise(errors))
     }
     for best, f, domain, loss in (
@@ -184,7 +187,7 @@ def one_more_neuron_gains_with_a_density(target: str = "x**2") -> Proof:
     ):
         grown = add_neuron(best, f, domain, loss=loss).network
         cases[f"{f} on {domain}, {loss} loss, d = 0"] = check(
-            is_critical(best, f, domain, loss=loss) is True, "the affine map is critical"
+            is_critical(best, f, domain, loss=loss), "the affine map is critical"
         ) & compare(
             risk(grown, f, domain, loss=loss), "<", risk(best, f, domain, loss=loss), "one neuron does better"
         )
@@ -212,12 +215,12 @@ def some_network_is_best(problems: Sequence[tuple[str, str, int]] = ()) -> Proof
         ("x**2", "1 - abs(x)", 2),
         ("exp(x)", "1 - x**2", 1),
     ]:
-        best = minimum(target, (-1, 1), d, density)
+        best = minimum(target, (-1, 1), d, density, seconds=SECONDS)
         excess = risk(best.network, target, (-1, 1), density) - best.value
         cases[f"f = {target}, h = {density}, d = {d}"] = all_of(
             [
-                check(hypotheses(target, (-1, 1), density).theorem_applies is True, "the hypotheses hold"),
-                check(best.attained is True, f"a network attains err_{d} = {best.value.digits(12)}"),
+                check(hypotheses(target, (-1, 1), density).theorem_applies, "the hypotheses hold"),
+                check(best.attained, f"a network attains err_{d} = {best.value.digits(12)}"),
                 check(
                     GeneralizedResponse.of(best.response).is_simple, "the best generalized response is simple"
                 ),

@@ -9,20 +9,10 @@ from exactsig.geometry import integrate
 from exactsig.relu.responses import GeneralizedResponse, ramp, wedge
 from exactsig.relu.risk import risk
 from exactsig.relu.symbolic import jump_limit
-from proofs import (
-    DJK,
-    Proof,
-    claim,
-    compare,
-    follows,
-    for_all,
-    for_each,
-    identity,
-    limit,
-    on_instances,
-)
+from proofs import DJK, Proof, claim, compare, follows, for_each, identity, limit, on_instances
 from proofs.djk.hat.setting import integral, x
 from proofs.djk.notation import equal, neuron_sum, where_positive
+from proofs.unhurried import for_all
 
 SQUARE = [[-1, 1], [-1, 1]]
 DENSITY = "(1 - x1**2)*(1 - x2**2)"

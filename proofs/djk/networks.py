@@ -18,8 +18,9 @@ from exactsig.relu.responses import (
     unflattened,
     wedge,
 )
-from proofs import DJK, Proof, all_of, check, claim, compare, follows, for_all, for_each, identity
+from proofs import DJK, Proof, all_of, check, claim, compare, follows, for_each, identity
 from proofs.djk.notation import dot, equal, neuron_sum, relu, where_positive
+from proofs.unhurried import for_all
 
 NO_COVER = "finitely many other hyperplanes can't cover an open part of a hyperplane"
 

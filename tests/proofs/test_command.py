@@ -1,5 +1,6 @@
 """`exactsig prove`, and the pytest plugin, on users' files."""
 
+import io
 import json
 import subprocess
 import sys
@@ -91,6 +92,19 @@ def test_one_claim_is_shown_in_full(capsys):
     out = capsys.readouterr().out
     assert "1/800 < 1/400" in out
     assert "Corrected by: hat-step-117-corrected" in out
+
+
+def test_own_claim_is_shown_in_full(prove):
+    code, out, _ = prove(TRUE, "true")
+    assert code == 0
+    assert "[proved] exp(x) >= 1 + x" in out
+
+
+def test_report_does_not_depend_on_the_encoding_of_the_locale(prove, monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr(sys, "stdout", stream)
+    assert prove('@claim("φ")\ndef _():\n    return compare(1, "<", 2)\n')[0] == 0
+    assert "φ" in stream.buffer.getvalue().decode()
 
 
 def test_unknown_id_gets_a_suggestion(capsys):

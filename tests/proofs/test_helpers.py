@@ -27,6 +27,10 @@ k, n = sympy.symbols("k n", integer=True)
 sigma = sympy.Function("sigma")
 
 
+def hidden_zero(angle):
+    return sympy.sin(angle) ** 2 + sympy.cos(angle) ** 2 - 1
+
+
 def test_conjunction_takes_the_weakest_verdict():
     assert (TRUE & TRUE).verdict == "proved"
     assert (TRUE & SAMPLED).verdict == "instances"
@@ -57,6 +61,15 @@ def test_proof_has_no_truth_value_and_check_needs_one():
         check([False], "a list is not an outcome")
     with pytest.raises(TypeError):
         all_of([TRUE, True])
+
+
+def test_outcome_that_could_not_be_told_is_undecided():
+    assert check(None, "it holds").verdict == "undecided"
+
+
+def test_empty_description_does_not_expose_the_evidence():
+    assert (TRUE & counterexample("claim", TRUE, x=2).saying("")).verdict == "refuted"
+    assert (TRUE & SAMPLED.saying("")).verdict == "instances"
 
 
 def test_false_step_breaks_an_argument_without_refuting_it():
@@ -104,6 +117,8 @@ def test_identities():
     assert identity((sigma(x) + y) ** 2, sigma(x) ** 2 + y * (2 * sigma(x) + y)).verdict == "proved"
     assert identity(sympy.sqrt(x**2), x).witness["x"] < 0
     assert identity(sigma(x), sigma(y)).verdict == "undecided"
+    # They differ only at points where a root is not real.
+    assert identity(sympy.sqrt(x * y), sympy.sqrt(x) * sympy.sqrt(y)).verdict == "undecided"
     nothing = (x + 1) ** 2 - x**2 - 2 * x - 1
     assert identity(x / nothing, x / nothing).verdict == "undecided"
     with pytest.raises(InputError, match="float"):
@@ -122,6 +137,10 @@ def test_induction():
     )
     with pytest.raises(InputError):
         induction(k, (k, n, 0), 0)
+    # SymPy would simplify the step for negative m alone.
+    m = sympy.Symbol("m", integer=True, negative=True)
+    with pytest.raises(InputError, match="assumptions"):
+        induction(abs(k), (k, -5, m), 15 - m * (m + 1) / 2, start=-5)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +158,10 @@ def test_induction():
         (1 / (x * n + 1), 0, "undecided"),
         ((1 + 1 / n) ** n, 1, "undecided"),
         (sigma(1 / n), sigma(0), "undecided"),
+        # SymPy finds a sign for these zeros.
+        (n * sympy.tanh(hidden_zero(1)), -oo, "undecided"),
+        (1 / (n * sympy.erf(hidden_zero(1)) + 1), 0, "undecided"),
+        (exp(n) * sympy.tanh(hidden_zero(1 + 1 / n)), -oo, "undecided"),
     ],
 )
 def test_limits(expression, value, verdict):

@@ -13,9 +13,10 @@ import sympy
 from sympy import Eq, Rational
 
 from exactsig.relu import Network
-from proofs import DJK, Proof, all_of, check, claim, compare, follows, for_all, for_each, identity
+from proofs import DJK, Proof, all_of, check, claim, compare, follows, for_each, identity
 from proofs.djk.hat import checker
 from proofs.djk.hat.setting import HAT, ZERO_NETWORK, error, integral, x
+from proofs.unhurried import for_all
 
 BY_PARTS = "integration by parts"
 SEPARATION = (

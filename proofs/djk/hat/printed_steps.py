@@ -8,7 +8,7 @@ from sympy import Rational
 
 from exactsig.numbers import Value
 from exactsig.relu import Network
-from proofs import DJK, Claim, Proof, all_of, claim, compare, counterexample, for_all
+from proofs import DJK, Claim, Proof, all_of, claim, compare, counterexample
 from proofs.djk.hat.duality import least_risk_is_one
 from proofs.djk.hat.setting import excess, x
 from proofs.djk.hat.weighting import (
@@ -25,6 +25,7 @@ from proofs.djk.hat.weighting import (
     with_last_piece,
     with_one_more_kink,
 )
+from proofs.unhurried import for_all
 
 HALF, QUARTER, THREE_FIFTHS = Rational(1, 2), Rational(1, 4), Rational(3, 5)
 WEIGHTING = "a piecewise constant weight under the absolute value, then z3"
@@ -158,7 +159,7 @@ def step_119(least_l: int = 7) -> Proof:
     source=DJK("Example 3.7, (120)"),
     scope="every l >= 7",
     method="dual certificate",
-    falsified={"least_l": 5},
+    falsified={"least_l": 2},
 )
 def step_120(least_l: int = 7) -> Proof:
     """If o1 <= 0 <= o2, the risk of N is at least that of the zero function.

@@ -11,8 +11,9 @@ from typing import Any
 import sympy
 from sympy import Rational
 
-from proofs import Proof, follows, for_all
+from proofs import Proof, follows
 from proofs.djk.hat.setting import integral, x
+from proofs.unhurried import for_all
 
 # n0 = N(0), v is N at the breakpoint o, and d1, d2, d3 are the slopes of N from left to right.
 l, n0, v, o, d1, d2, d3 = sympy.symbols("l n0 v o d1 d2 d3", real=True)

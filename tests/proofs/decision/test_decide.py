@@ -4,8 +4,11 @@ import pytest
 import sympy
 
 from exactsig.errors import InputError
-from exactsig.numbers import Grade, Value
+from exactsig.formulas import ONE
+from exactsig.numbers import Grade, Value, precision
 from proofs import decide, for_all
+from proofs.decision.question import Holds, read_box, read_question
+from proofs.decision.univariate import by_roots
 
 UNIT = {"x": (0, 1)}
 SQUARE = dict.fromkeys("xy", (0, 1))
@@ -44,7 +47,6 @@ TRUE = [
     ("sqrt(x) >= log(1+x)", x(0, 10)),
     ("sqrt(x) >= sin(x)", x(0, 3)),
     ("sinc(x) <= 1", x(-10, 10)),
-    ("sinc(x) >= cos(x)", x(-3, 3)),
     ("erf(x) <= 2*x/sqrt(pi)", x(0, 4)),
     ("abs(sin(x)) <= abs(x)", x(-4, 4)),
     ("sqrt(1-x**2) <= cos(x)", x(-1, 1)),
@@ -58,7 +60,6 @@ TRUE = [
     ("sin(2*x) == 2*sin(x)*cos(x)", x(-9, 9)),
     ("atan(x) + atan(1/x) == pi/2", x("1/2", 9)),
     ("tanh(x) == 2/(1+exp(-2*x)) - 1", x(-9, 9)),
-    ("sqrt(1-cos(x)**2) == abs(sin(x))", x(-1, 4)),
     ("log(exp(x)) == x", x(-3, 3)),
     ("exp(log(x)) == x", x(1, 3)),
     ("cosh(x)**2-sinh(x)**2 <= 1", x(-3, 3)),
@@ -86,7 +87,6 @@ TRUE = [
     ("x**2*exp(-x) <= 4/E**2", x(0, "oo")),
     ("sin(x) <= x", x(0, "oo")),
     ("x*exp(-x**2) <= 1/sqrt(2*E)", x(-3, 3)),
-    ("sin(tan(x)) <= tan(sin(x))", UNIT),
     ("exp(x)+exp(y) >= 2+x+y", PLANE),
     ("exp(x+y) >= 1+x+y", PLANE),
     ("exp(x*y) >= 1+x*y", PLANE),
@@ -101,7 +101,6 @@ TRUE = [
     ("log(1+x*y) <= x*y", SQUARE),
     ("cos(x)+cos(y) <= 2", PLANE),
     ("cos(x)*cos(y) <= 1", PLANE),
-    ("x*y <= exp(x)+y*log(y)-y", {"x": (-1, 1), "y": ("1/2", 3)}),
     ("log(x)+log(y) <= 2*log((x+y)/2)", QUADRANT),
     ("exp(y) >= exp(x)*(1+y-x)", PLANE),
     ("x*exp(y) >= x", SQUARE),
@@ -110,16 +109,12 @@ TRUE = [
     ("cos(x-y) >= 1-(x-y)**2/2", PLANE),
     ("sin(x+y) >= x+y-(x+y)**3/6", SQUARE),
     ("exp(x*y) >= 1+x*y+(x*y)**2/2+(x*y)**3/6", PLANE),
-    ("x*log(x/y) >= x-y", QUADRANT),
     ("(x-y)*(exp(x)-exp(y)) >= 0", PLANE),
     ("tanh(x+y) <= tanh(x)+tanh(y)", SQUARE),
     ("log(1+x+y) <= log(1+x)+log(1+y)", SQUARE),
     ("exp(x**2+y**2) >= 1+x**2+y**2", PLANE),
-    ("sin(sqrt(x**2+y**2)) <= sqrt(x**2+y**2)", PLANE),
     ("x**y <= 1", SQUARE),
     ("max(x,y) <= log(exp(x)+exp(y))", PLANE),
-    ("log(exp(x)+exp(y)) <= max(x,y)+log(2)", PLANE),
-    ("cosh(x+y) <= cosh(x)*cosh(y)*2", PLANE),
     ("sin(x*y*z)+exp(x+y)*cos(z) < 7.9", dict.fromkeys("xyz", (0, 1))),
     ("exp(x)+exp(y)+exp(z) >= 3+x+y+z", dict.fromkeys("xyz", (-1, 1))),
     ("x**2+y**2 >= 2*x*y", PLANE),
@@ -130,10 +125,7 @@ TRUE = [
     ("(x**2-2)**2 >= 0", x(0, 2)),
     ("x/(y+z)+y/(x+z)+z/(x+y) >= 3/2", dict.fromkeys("xyz", (1, 5))),
     ("(a*c+b*d)**2 <= (a**2+b**2)*(c**2+d**2)", dict.fromkeys("abcd", (-3, 3))),
-    ("a**4+b**4+c**4+d**4 >= 4*a*b*c*d", dict.fromkeys("abcd", (-3, 3))),
     ("x*(x-y)*(x-z)+y*(y-x)*(y-z)+z*(z-x)*(z-y) >= 0", dict.fromkeys("xyz", (0, 3))),
-    ("(1+x)**200 >= 1+200*x", x(-1, 3)),
-    ("x**400-2*x**200/3+1/9 >= 0", UNIT),
     ("exp(x) >= x**E", x(0, 9)),
     ("x**1000 <= x", UNIT),
     ("x**100000 <= 1", UNIT),
@@ -147,8 +139,29 @@ TRUE = [
     ("(x+y+z)**6 == (x**2+y**2+z**2+2*x*y+2*y*z+2*x*z)**3", dict.fromkeys("xyz", (0, 3))),
     ("x**(1/3) >= x", UNIT),
     ("sqrt(x+y) <= sqrt(x)+sqrt(y)", SQUARE),
+    ("sin(x)+cos(x) == sqrt(2)*sin(x+pi/4)", x(0, 7)),
+    ("log(1+exp(x)) - log(1+exp(-x)) == x", x(-5, 5)),
+]
+SLOW_AND_TRUE = [
+    ("sin(tan(x)) <= tan(sin(x))", UNIT),
+    ("x**400-2*x**200/3+1/9 >= 0", UNIT),
+    ("sinc(x) >= cos(x)", x(-3, 3)),
+    ("a**4+b**4+c**4+d**4 >= 4*a*b*c*d", dict.fromkeys("abcd", (-3, 3))),
+    ("log(exp(x)+exp(y)) <= max(x,y)+log(2)", PLANE),
+    ("sin(sqrt(x**2+y**2)) <= sqrt(x**2+y**2)", PLANE),
+    ("cosh(x+y) <= cosh(x)*cosh(y)*2", PLANE),
+    ("x*log(x/y) >= x-y", QUADRANT),
+    ("x*y <= exp(x)+y*log(y)-y", {"x": (-1, 1), "y": ("1/2", 3)}),
+    ("(1+x)**200 >= 1+200*x", x(-1, 3)),
+    ("sqrt(1-cos(x)**2) == abs(sin(x))", x(-1, 4)),
+]
+SLOW_AND_FALSE = [
+    ("x**400-2*x**200/3+1/9 > 0", UNIT),
 ]
 FALSE = [
+    ("floor(sin(x)) <= 0", x(0, 2)),
+    ("cosh(cos(x)-x) > 1", UNIT),
+    ("0**x == 0", UNIT),
     ("sin(x) < x", x(0, 10)),
     ("sin(x) <= x", x(-1, 10)),
     ("exp(x) > 1+x", x(-1, 2)),
@@ -215,7 +228,6 @@ FALSE = [
     ("pi > 22/7", {}),
     ("0 < sin(x) <= x", x(0, 3)),
     ("sinc(x) < 1", x(-1, 2)),
-    ("x**400-2*x**200/3+1/9 > 0", UNIT),
     ("x**1000 < 1/2", UNIT),
     ("x*sin(x) <= 1.8197057411596530", x(0, 3)),
     ("erf(x) < erf(1)", UNIT),
@@ -233,16 +245,21 @@ UNDEFINED = [
     ("sqrt(x)**2 == x", x(-1, 1)),
     ("1/(x-y)**2 > 0", PLANE),
     ("sqrt(sin(x)) <= 1", x(0, 4)),
+    ("exp(x+sqrt(-exp(-1e9)+erf(1)-erf(1))) >= 0", UNIT),
 ]
 
 
-@pytest.mark.parametrize(("statement", "ranges"), TRUE)
+def slow(cases):
+    return [pytest.param(*case, marks=pytest.mark.slow) for case in cases]
+
+
+@pytest.mark.parametrize(("statement", "ranges"), TRUE + slow(SLOW_AND_TRUE))
 def test_true_statement_is_proved(statement, ranges):
     proof = decide(statement, **ranges)
     assert (proof.verdict, proof.witness) == ("proved", None), proof
 
 
-@pytest.mark.parametrize(("statement", "ranges"), FALSE)
+@pytest.mark.parametrize(("statement", "ranges"), FALSE + slow(SLOW_AND_FALSE))
 def test_false_statement_is_refuted_at_a_point_in_range(statement, ranges):
     proof = decide(statement, **ranges)
     assert proof.verdict == "refuted", proof
@@ -254,7 +271,7 @@ def test_false_statement_is_refuted_at_a_point_in_range(statement, ranges):
 
 @pytest.mark.parametrize(("statement", "ranges"), UNDEFINED)
 def test_statement_that_is_undefined_somewhere_is_undecided(statement, ranges):
-    assert decide(statement, seconds=0.2, **ranges).verdict == "undecided"
+    assert decide(statement, seconds=0.1, **ranges).verdict == "undecided"
 
 
 def test_witnesses_are_exact_where_they_can_be():
@@ -298,6 +315,22 @@ def test_sympy_statements_and_assumptions():
     assert for_all((u < 0) | (u > 0)).witness == {"u": 0}
     assert for_all(n**2 >= n).verdict == "undecided"
     assert decide(sympy.sin(u) <= u, u=(0, sympy.oo)).verdict == "proved"
+
+
+def test_witness_meets_every_assumption():
+    even, q = sympy.Symbol("n", even=True), sympy.Symbol("q", rational=True)
+    assert for_all(even**2 - 2 * even + 1 >= sympy.Rational(1, 2)).verdict == "undecided"
+    assert for_all(sympy.Ne(q**2, 2)).verdict == "undecided"
+    assert for_all(sympy.Ne(q**2, 4)).verdict == "refuted"
+    t = sympy.Symbol("t", positive=True)
+    assert decide(sympy.Ne(sympy.cos(t), t), t=(0, 1)).verdict == "refuted"
+
+
+def test_polynomial_of_high_degree_is_decided_by_its_roots():
+    with precision(256):
+        question = read_question("x**302 - 2*x**151/3 + 1/9 > 0", ONE, read_box(UNIT))
+        assert by_roots(question).point["x"].digits(6) == "0.992751"
+        assert isinstance(by_roots(read_question("x**302 <= x", ONE, read_box(UNIT))), Holds)
 
 
 def test_float_is_its_binary_value():

@@ -124,14 +124,14 @@ def run(check, seeds):
 
 
 def test_signs_on_open_faces_include_the_true_ones():
-    run(check_signs, range(150))
+    run(check_signs, range(60))
 
 
 def test_verdicts_agree_with_sampling():
-    run(check_verdicts, range(20))
+    run(check_verdicts, range(10))
 
 
 @pytest.mark.slow
 def test_many_more():
-    run(check_signs, range(150, 3000))
-    run(check_verdicts, range(20, 400))
+    run(check_signs, range(60, 3000))
+    run(check_verdicts, range(10, 400))
