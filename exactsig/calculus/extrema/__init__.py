@@ -1,6 +1,6 @@
 """Suprema and norms in one variable, certified or exact."""
 
-from exactsig.calculus.extrema.curve import Curve, ExactPiece, Recentred, Tube
+from exactsig.calculus.extrema.curve import Curve, ExactPiece, Recentred, Tube, Window
 from exactsig.calculus.extrema.exact import polynomial_maximum
 from exactsig.calculus.extrema.extremum import Extremum, maximize
 from exactsig.calculus.extrema.functions import FunctionCurve, infimum, sup_norm, supremum
@@ -13,6 +13,7 @@ __all__ = [
     "FunctionCurve",
     "Recentred",
     "Tube",
+    "Window",
     "infimum",
     "lp_norm",
     "maximize",

@@ -9,6 +9,7 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 from exactsig.numbers import Grade, Value, rational_ends, working_bits
 
 ExactPiece = tuple[Value, Value, fmpq_poly]
+Window = tuple[fmpq, fmpq]
 
 
 class Tube(NamedTuple):
@@ -35,7 +36,7 @@ class Curve(ABC):
     isolated: Sequence[tuple[Value, Value]] = ()
     """Pairs (x, value) that the tubes may miss: values at jumps, and limits at singular points."""
 
-    def hull(self) -> tuple[fmpq, fmpq]:
+    def hull(self) -> Window:
         """A window that holds the domain, at the working precision."""
         lower, upper = self.start.rational, self.stop.rational
         return (
@@ -53,6 +54,10 @@ class Curve(ABC):
     def is_short(self, lower: fmpq, upper: fmpq) -> bool:
         """Whether the window is better covered by tubes than halved."""
         return True
+
+    def gathered(self, windows: list[Window]) -> list[Window]:
+        """Ascending windows that hold the given ones, joined where they are cheaper to cover together."""
+        return windows
 
     def bound(self, lower: fmpq, upper: fmpq) -> arb:
         """A cheap upper bound of the absolute value on a window. It may be infinite."""

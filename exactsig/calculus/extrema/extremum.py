@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
+
+from flint import arb
 
 from exactsig.calculus.extrema import exact as exactly
 from exactsig.calculus.extrema.curve import Curve, ExactPiece
 from exactsig.calculus.extrema.search import Search
 from exactsig.errors import Undecided, Unsupported
-from exactsig.numbers import Grade, Value, bits_for, dumps, loads
+from exactsig.numbers import Grade, Value, dumps, loads, precision, working_bits
 
 # Each doubling of the precision is dear, so a result that seems to be zero is given up on early.
 REACH = 256
-_SPARE_BITS = 32
+_DIGITS = 30
 
 
 class Extremum(Value):
@@ -21,23 +25,33 @@ class Extremum(Value):
 
     __slots__ = ("_locate",)
 
-    def __init__(self, value: Value, locate: Callable[[int], list[Value]]) -> None:
+    def __init__(self, value: Value, locate: Callable[[int, int | None], list[Value]]) -> None:
+        """`locate(digits, most)` gives `locations(digits)[:most]`."""
         super().__init__(value)
         self._locate = locate
 
-    def locations(self, digits: int = 30) -> list[Value]:
-        """Where it is attained, ascending.
+    def locations(self, digits: int = _DIGITS, most: int | None = None) -> list[Value]:
+        """Where it is attained, ascending, or only the first `most` of those places.
 
         An exact extremum lists exactly its points, and the ends of each piece that is level at that height.
         Otherwise every such point lies in one of the listed enclosures, and each enclosure holds a point
         whose height matches the extremum to `digits` digits.
         """
-        return self._locate(digits)
+        return self._locate(digits, most)
 
     @property
     def location(self) -> Value:
         """The first of `locations()`."""
-        return self.locations()[0]
+        return self.locations(most=1)[0]
+
+    def rough_location(self, digits: int) -> Value:
+        """The first place, as finding `digits` digits of the height fixes it: to at least about half as many."""
+        place = self.locations(max(digits, _DIGITS), most=1)[0]
+        if place.grade is Grade.EXACT:
+            return place
+        with precision(_DIGITS):  # So few bits ask for no further search.
+            ball = place.ball()
+        return Value.computed(lambda: ball, place.grade, reach=0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (dumps((Value(self), self._locate)),)
@@ -53,11 +67,11 @@ def maximize(curve: Curve, signs: tuple[int, ...] = (1,), exact: bool = False) -
     search.advance()
     found = _exact_maximum(search)
     if found is not None:
-        return Extremum(found[0], lambda _: list(found[1]))
+        return Extremum(found[0], lambda _, most: found[1][:most])
     if exact:
         raise Unsupported("no exact form of the supremum is known: that takes rational piecewise polynomials")
     value = Value.computed(search.enclosure, curve.grade, REACH)
-    return Extremum(value, lambda digits: _locations(search, value, digits))
+    return Extremum(value, partial(_locations, search, value))
 
 
 def _exact_maximum(search: Search) -> tuple[Value, list[Value]] | None:
@@ -74,20 +88,30 @@ def _exact_maximum(search: Search) -> tuple[Value, list[Value]] | None:
     return (best, places) if best.grade is Grade.EXACT else None
 
 
-def _locations(search: Search, value: Value, digits: int) -> list[Value]:
-    curve = search.curve
+def _locations(search: Search, value: Value, digits: int, most: int | None) -> list[Value]:
     value.refine(digits)
-    corners = search.corners()
-    if any(corner is None for corner in corners):
-        # A smooth maximum fixes its place to half as many digits as its height.
-        search.advance(2 * bits_for(digits) + _SPARE_BITS)
-        corners = search.corners()
-    return [
-        _inside(curve, Value(lower), Value(upper)) if corner is None else corner
-        for corner, (lower, upper) in zip(corners, search.windows, strict=True)
-    ]
+    return list(islice(map(_place, _summits(search)), most))
 
 
-def _inside(curve: Curve, lower: Value, upper: Value) -> Value:
-    ends = max(lower, curve.start), min(upper, curve.stop)
-    return Value.computed(lambda: ends[0].ball().union(ends[1].ball()), curve.grade, reach=0)
+def _summits(search: Search) -> Iterator[Search]:
+    """A search in each window, but for those that are only the flank of a peak in another."""
+    for window in search.windows:
+        part = search.within(window)
+        if len(search.windows) > 1:
+            # All outside the windows is below the lower bound, so what stays above it is a peak of its own.
+            part.advance(part.bits + 1)
+        if part.windows:
+            yield part
+
+
+def _place(part: Search) -> Value:
+    """Where the curve is highest within one window."""
+    if (corner := part.corner()) is not None:
+        return corner
+
+    def enclose() -> arb:
+        # A smooth maximum fixes its place to half as many bits as its height.
+        part.advance(2 * working_bits())
+        return part.span()
+
+    return Value.computed(enclose, part.curve.grade, reach=0)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from flint import arb, fmpq, fmpq_poly
 
 from exactsig.calculus.extrema.arcs import Arc, newton
-from exactsig.calculus.extrema.curve import Curve, ExactPiece, Tube
+from exactsig.calculus.extrema.curve import Curve, ExactPiece, Tube, Window
 from exactsig.calculus.extrema.exact import centred
 from exactsig.calculus.extrema.extremum import REACH
 from exactsig.errors import LimitError, Unsupported
@@ -42,7 +42,7 @@ def lp_norm(curve: Curve, p: int, exact: bool = False) -> Value:
     return Value.computed(enclose, curve.grade, REACH)
 
 
-def _windows(curve: Curve) -> list[tuple[fmpq, fmpq]]:
+def _windows(curve: Curve) -> list[Window]:
     lower, upper = curve.hull()
     count = 1
     while not curve.is_short(lower, lower + (upper - lower) / count):
@@ -53,7 +53,7 @@ def _windows(curve: Curve) -> list[tuple[fmpq, fmpq]]:
 
 
 def _integrate(curve: Curve, integral: Callable[[Tube], arb]) -> arb:
-    def part(window: tuple[fmpq, fmpq]) -> arb:
+    def part(window: Window) -> arb:
         return sum(map(integral, curve.tubes(*window, in_mean=True)), arb(0))
 
     return sum(spread(part, _windows(curve), "integrating"), arb(0))
@@ -103,7 +103,7 @@ def _crossing(arc: Arc) -> tuple[arb, arb] | None:
     return (point, residue) if residue <= arc.noise else None
 
 
-def _exact_terms(curve: Curve, windows: list[tuple[fmpq, fmpq]], p: int, insist: bool) -> Terms | None:
+def _exact_terms(curve: Curve, windows: list[Window], p: int, insist: bool) -> Terms | None:
     """Pairs (polynomial, point) whose values add up to the integral of the p-th power."""
     terms: Terms = []
     roots: dict[tuple[fmpq, ...], list[Value]] = {}

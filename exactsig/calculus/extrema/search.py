@@ -8,12 +8,10 @@ from itertools import count
 from flint import arb, fmpq
 
 from exactsig.calculus.extrema.arcs import Arc, Peak
-from exactsig.calculus.extrema.curve import Curve, Tube
+from exactsig.calculus.extrema.curve import Curve, Tube, Window
 from exactsig.errors import LimitError, Undecided
 from exactsig.numbers import Value, precision, rational_ends, working_bits
 from exactsig.progress import report
-
-Window = tuple[fmpq, fmpq]
 
 MAX_TUBES = 20_000_000
 _FIRST_BITS = 32
@@ -40,17 +38,33 @@ class Search:
             ball = self.lower.union(self.upper)
             return ball.nonnegative_part() if len(self.signs) == 2 else ball
 
-    def corners(self) -> list[Value | None]:
-        """For each window, the one point of it that can hold the supremum, if that is proved."""
+    def within(self, window: Window) -> Search:
+        """The same search, carried on in one window alone. Its `windows` vanish if that one is ruled out."""
+        part = Search(self.curve, self.signs)
+        part.bits, part.windows, part.lower = self.bits, [window], self.lower
+        return part
+
+    def corner(self) -> Value | None:
+        """The one point of the windows that can hold the supremum, if that is proved."""
         with precision(self.bits + self.curve.guard_bits):
-            return [self.curve.corner(*window) for window in self.windows]
+            return self.curve.corner(self.windows[0][0], self.windows[-1][1])
+
+    def span(self) -> arb:
+        """A ball around the windows' part of the domain."""
+        if not self.windows:
+            raise Undecided(
+                "this place comes close to the supremum, but more digits show that it falls short"
+            )
+        with precision(self.bits + self.curve.guard_bits):
+            lower = arb(self.windows[0][0]).max(self.curve.start.ball())
+            return lower.union(arb(self.windows[-1][1]).min(self.curve.stop.ball()))
 
     def advance(self, bits: int = _FIRST_BITS) -> None:
-        while self.bits < bits:
+        while self.bits < bits and (self.windows or not self.bits):
             following = max(min(bits, 8 * self.bits), self.bits + _LEAST_STEP, _FIRST_BITS)
             with precision(following + self.curve.guard_bits):
                 stage = _Stage(self.curve, self.signs, self.lower)
-                windows = stage.run(self.windows or [stage.domain])
+                windows = stage.run(self.curve.gathered(self.windows) or [stage.domain])
                 self.lower, self.upper = stage.best, self.upper.min(stage.upper())
                 self.windows, self.bits = windows, following
 
@@ -69,6 +83,8 @@ class _Stage:
 
     def run(self, windows: list[Window]) -> list[Window]:
         for x, value in self.curve.isolated:
+            if x.ball() < windows[0][0] or x.ball() > windows[-1][1]:
+                continue
             for sign in self.signs:
                 height = value.ball() * sign
                 self.best = max(self.best, height.lower())
@@ -87,7 +103,7 @@ class _Stage:
         return self._merged()
 
     def upper(self) -> arb:
-        return max(peak.upper for peak in self.peaks)
+        return max((peak.upper for peak in self.peaks), default=self.best)
 
     def _push(self, upper: arb, item: Arc | Window) -> None:
         if not upper < self.best:

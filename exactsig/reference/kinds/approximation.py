@@ -1,5 +1,6 @@
 """The problem kind `approximation`: an operator of [CS] applied to a function."""
 
+from functools import cache, partial
 from typing import Any
 
 from exactsig.errors import InputError
@@ -16,6 +17,7 @@ QUANTITIES = (
     "derivatives",
     "neurons",
     "sup_error",
+    "sup_error_at",
     "l1_error",
     "l2_error",
     "error_bound",
@@ -42,6 +44,7 @@ def solve(problem: Problem) -> dict[str, Any]:
     landmarks = (
         None if operator.interval is None else lambda: operator.knots() + operator.function.breakpoints
     )
+    sup_error = cache(partial(operator.sup_error, problem.exact))
     results: dict[str, Any] = {}
     for name in problem.choices("compute", QUANTITIES, ["values" if "points" in problem else "coefficients"]):
         match name:
@@ -55,8 +58,11 @@ def solve(problem: Problem) -> dict[str, Any]:
                     zip(("weights", "thresholds", "coefficients"), map(list, columns), strict=True)
                 )
             case "sup_error":
-                results[name] = error = operator.sup_error(problem.exact)
-                results["sup_error_at"] = error.location
+                results[name] = sup_error()
+                if problem.dtype is None:  # A place that is near 0, or a whole stretch, has no nearest float.
+                    results.setdefault("sup_error_at", sup_error().rough_location(problem.digits))
+            case "sup_error_at":
+                results[name] = sup_error().locations(max(problem.digits, 30), most=1)[0]
             case "error_bound":
                 results[name] = operator.error_bound()
             case _:

@@ -66,10 +66,11 @@ def block_bound(operator: Operator) -> BlockBound | None:
         if isinstance(kernel, SplineScaling):
             return _scaling_bound(operator, kernel) if operator.N is None else None
         if operator.name in "SG":
-            if not (isinstance(kernel, BSpline) and kernel.order > 1 and _is_whole_series(operator)):
+            if not (isinstance(kernel, BSpline) and _is_whole_series(operator)):
                 return None
-            # d is a sum of the offsets of M_{n+1} on the integers and of M_{n-1}.
-            return BlockBound(operator, arb(0), arb(kernel.order) / 6, kernel.order + 1, arb(0), None)
+            # d is a sum of the offsets of M_{n+1} on the integers and of M_{n-1}. M_1 interpolates linearly.
+            mean_square = arb(max(fmpq(kernel.order, 6), fmpq(1, 4)))
+            return BlockBound(operator, arb(0), mean_square, kernel.order + 1, arb(0), None)
         if not (kernel.nonnegative and kernel.decay.exponential):
             return None
         bits = 48 + 4 * operator.w.floor().bit_length()

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from flint import arb, fmpq
 
+from exactsig.calculus import Function
 from exactsig.calculus.extrema import (
     Curve,
     ExactPiece,
@@ -16,10 +17,12 @@ from exactsig.calculus.extrema import (
     FunctionCurve,
     Recentred,
     Tube,
+    Window,
     lp_norm,
     maximize,
 )
 from exactsig.errors import LimitError
+from exactsig.formulas import Formula, exact_coefficients
 from exactsig.numbers import Grade, Value, precision
 from exactsig.sigmoidal.accuracy.blocks import block_bound
 from exactsig.sigmoidal.operator import Operator
@@ -28,13 +31,38 @@ from exactsig.sigmoidal.terms.runs import hull
 # The largest w (b - a) for which every unit interval is visited.
 MAX_CELLS = 10**7
 _SLOPE_BITS = 32
+# From this many peaks on, each within a few unit intervals of the last, sharing expansions of the kernel pays.
+_CROWD, _CROWD_GAP = 16, 4
 
 
 def sup_error(operator: Operator, exact: bool = False) -> Extremum:
     """The supremum of |operator - f| on the interval. `.location` and `.locations()` tell where it is attained."""
     curve = ErrorCurve(operator)
     if _reproduces(operator):
-        return Extremum(Value(0), lambda _: [curve.start, curve.stop])
+        return Extremum(Value(0), lambda _, most: [curve.start, curve.stop][:most])
+    if (period := _first_period(operator)) is None:
+        return _searched(curve, exact)
+    error = maximize(ErrorCurve(operator, period), (1, -1), exact)
+    return Extremum(
+        error, lambda digits, most: (error if most == 1 else _searched(curve, exact)).locations(digits, most)
+    )
+
+
+def _is_affine(f: Formula) -> bool:
+    coefficients = exact_coefficients(f)
+    return coefficients is not None and len(coefficients) <= 2
+
+
+def _first_period(operator: Operator) -> Function | None:
+    """f on a stretch that shows all of the error: for an affine f, the error of F has the period 1/w."""
+    function, f = operator.function, operator.formula
+    if operator.name != "F" or not _is_affine(f):
+        return None
+    end = Value((function.left + 2 / operator.w).bounds(40 + operator.w.floor().bit_length())[1])
+    return function.restricted(function.left, end) if end.compare(function.right) == -1 else None
+
+
+def _searched(curve: ErrorCurve, exact: bool) -> Extremum:
     if curve.blocks is None:
         curve.check_size()
     return maximize(curve, (1, -1), exact)
@@ -60,7 +88,10 @@ def _norm(operator: Operator, p: int, exact: bool) -> Value:
 
 def _reproduces(operator: Operator) -> bool:
     """Whether f is a constant that the operator leaves as it is, whatever the kernel."""
-    if operator.name == "S":
+    support = operator.kernel.support
+    if operator.name == "S" or (
+        operator.name == "G" and support is not None and operator.w.compare(support[1]) in (0, 1)
+    ):
         first, *others = {piece.formula for piece in operator.function.pieces}
         return not others and first.value is not None and not FunctionCurve(operator.function).isolated
     value = operator.formula.value
@@ -68,10 +99,10 @@ def _reproduces(operator: Operator) -> bool:
 
 
 class ErrorCurve(Curve):
-    """operator - f."""
+    """operator - f, on the interval or on a `part` of f."""
 
-    def __init__(self, operator: Operator) -> None:
-        self.operator, self.target = operator, FunctionCurve(operator.function)
+    def __init__(self, operator: Operator, part: Function | None = None) -> None:
+        self.operator, self.target = operator, FunctionCurve(part or operator.function)
         self.start, self.stop = self.target.start, self.target.stop
         self.grade = Grade.weakest([operator.grade, self.target.grade])
         self._w = operator.w.bounds(6)[1]
@@ -93,6 +124,18 @@ class ErrorCurve(Curve):
 
     def is_short(self, lower: fmpq, upper: fmpq) -> bool:
         return bool((upper - lower) * self._w <= self._cells_at_once)
+
+    def gathered(self, windows: list[Window]) -> list[Window]:
+        crowds: list[list[Window]] = []
+        for window in windows:
+            if not crowds or (window[0] - crowds[-1][-1][1]) * self._w > _CROWD_GAP:
+                crowds.append([])
+            crowds[-1].append(window)
+        return [
+            window
+            for crowd in crowds
+            for window in (crowd if len(crowd) < _CROWD else [(crowd[0][0], crowd[-1][1])])
+        ]
 
     def bound(self, lower: fmpq, upper: fmpq) -> arb:
         return arb.pos_inf() if self.blocks is None else self.blocks.on(lower, upper)

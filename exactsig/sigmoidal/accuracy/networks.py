@@ -114,12 +114,12 @@ class _Search:
         return CertifiedNetwork(network, sup_error(network), self.epsilon)
 
     def add_probe(self, rejected: CertifiedNetwork) -> None:
-        place = rejected.error.locations(4)[0]
+        place = rejected.error.locations(4, most=1)[0]
         if place.grade is Grade.EXACT:
             self.probes.append(place)
             return
         # The error ripples with the period 1/w, so a peak keeps its phase as w changes.
-        x = simplest_between(*place.bounds(9))
+        x = simplest_between(*place.bounds(6))
         t = x * rejected.w.bounds(9)[0]
         self.ripples.append((x, t - t.floor()))
 

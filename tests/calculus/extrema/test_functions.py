@@ -122,3 +122,13 @@ def test_refusals():
         sup_norm("x", 1, 1)
     with pytest.raises(Unsupported, match="no exact form"):
         sup_norm("sin(x)", 0, 2, exact=True)
+
+
+def test_the_flank_of_a_peak_is_not_listed():
+    (place,) = supremum("(1 - cos(x))/x**2", -1, 2).locations()
+    lower, upper = place.bounds(20)
+    assert -fmpq(1, 10**20) < lower <= 0 <= upper < fmpq(1, 10**20)
+
+
+def test_a_place_has_any_number_of_digits():
+    assert supremum("-x*log(x)", 0, 1).location.digits(100) == number("exp(-1)").digits(100)

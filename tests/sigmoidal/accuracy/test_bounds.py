@@ -31,6 +31,16 @@ def test_truncation_is_accounted_for(name, kernel, count):
     assert operator.sup_error() < operator.error_bound() < 200 * operator.sup_error()
 
 
+@pytest.mark.parametrize(
+    "case",
+    [("N", "exp(x**2)", "bspline(3)", 2, (0, 1), 2), ("N", "exp(x)", "logistic", "3/2", (0, 1), 4)],
+    ids=str,
+)
+def test_a_function_that_grows_fast_has_a_bound(case):
+    operator = approximate(*case)
+    assert operator.sup_error() < operator.error_bound()
+
+
 def test_a_stated_holder_condition():
     operator = approximate("F", "sqrt(abs(x))", "bspline(2)", 9, (-1, 1))
     assert operator.sup_error() < operator.error_bound("1/2", 1) < 2 * operator.sup_error()

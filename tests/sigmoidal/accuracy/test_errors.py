@@ -97,7 +97,7 @@ def test_a_value_at_one_point_counts():
 
 @pytest.mark.parametrize(("name", "kernel"), [("S", "fejer"), ("G", "bspline(2)"), ("F", "logistic")])
 def test_zero_error_is_exact(name, kernel):
-    operator = approximate(name, "3", kernel, 10, (0, 1))
+    operator = approximate(name, "pi", kernel, 10, (0, 1))
     assert operator.sup_error().rational == operator.l1_error().rational == operator.l2_error().rational == 0
 
 
@@ -106,9 +106,47 @@ def test_a_maximum_that_repeats_in_every_cell():
     assert [float(x.digits(4)) for x in error.locations(12)] == pytest.approx([0.05, 0.25, 0.45, 0.65, 0.85])
 
 
+def test_a_function_that_grows_nearly_as_fast_as_the_kernel_falls():
+    # c_k = exp(k/2) π/2, by the logistic distribution's moment generating function. The error peaks at x = 1.
+    with mpmath.workdps(30):
+        terms = (
+            mpmath.exp(k / 2) * (mpmath.tanh((3 - k) / 2) - mpmath.tanh((2 - k) / 2)) for k in range(-60, 40)
+        )
+        expected = float(mpmath.fsum(terms) * mpmath.pi / 4 - mpmath.e)
+    assert float(approximate("F", "exp(x)", "logistic", 2, (0, 1)).sup_error()) == pytest.approx(
+        expected, rel=1e-7
+    )
+
+
+def test_an_affine_function_needs_one_period():
+    small, large = (
+        approximate("F", "pi*x + 1", "gompertz(2, 3)", w, (0, 1)).sup_error() for w in (1, 10**12)
+    )
+    assert (large * 10**12).digits(30) == small.digits(30)
+    assert (large.location * 10**12).digits(30) == small.location.digits(30)
+
+
+def test_a_crowd_of_peaks_is_refined_together():
+    error = approximate("N", "x", "tanh", 20, (0, 1), 80).sup_error()
+    assert error.digits(30) == approximate("F", "x", "tanh", 20, (0, 1)).sup_error().digits(30)
+
+
+def test_the_place_comes_roughly_unless_it_is_asked_for():
+    problem = {"kind": "approximation", "operator": "F", "kernel": "bspline(2)", "f": "sin(3*x)", "w": 10}
+    rough, fine = (
+        evaluate({**problem, "interval": [0, 1], "compute": [name]}, digits=60)
+        .results["sup_error_at"]
+        .bounds(70)
+        for name in ("sup_error", "sup_error_at")
+    )
+    assert rough[0] <= fine[0] <= fine[1] <= rough[1] < rough[0] + fmpq(1, 10**30)
+    assert fine[1] - fine[0] < fmpq(1, 10**60)
+
+
 @pytest.mark.parametrize(
     "case",
     [
+        ("S", "cos(pi*x)", "bspline(1)", 300, (0, 1)),
         ("S", "cos(pi*x)", "bspline(4)", 300, (0, 1)),
         ("S", "cos(pi*x)", "spline_scaling(1)", 512, (0, 1)),
         ("F", "x**2*sin(4*x)", "bspline(2)", 300, (0, 1)),
