@@ -238,14 +238,25 @@ class Kernel(ABC):
     def _bivariate_ball(self, x: arb, y: arb, mixed: bool) -> arb:
         # Both factors decay, so half the reach is enough.
         left, right = self.reach(working_bits() // 2 + 4)
-        margin = min(max(-left, right), MAX_KERNEL_TERMS if self.decay.exponential else _SLOW_TERMS) + 2
+        farthest = MAX_KERNEL_TERMS if self.decay.exponential else _SLOW_TERMS
+        margin = min(max(-left, right), farthest) + 2
         lowest, highest = integer_hull(x.union(y))
         first = self.psi_ball if mixed else self.phi_ball
-        terms = (first(x - k) * self.phi_ball(y - k) for k in range(lowest - margin, highest + margin + 1))
-        # Past either end, one argument is beyond `margin` and the other as much farther as x is from y.
-        # |ψ(t)| is at most the decay bound at |t| - 1.
-        rest = 2 * self.decay.at(margin + abs(x - y) - 1) * self.decay.tail(arb(margin - 1))
-        return sum(terms, arb(0)) + arb(0, rest.upper())
+        while True:
+            terms = [
+                first(x - k) * self.phi_ball(y - k) for k in range(lowest - margin, highest + margin + 1)
+            ]
+            # Past either end, one argument is beyond `margin` and the other as much farther as x is from y.
+            # |ψ(t)| is at most the decay bound at |t| - 1.
+            rest = 2 * self.decay.at(margin + abs(x - y) - 1) * self.decay.tail(arb(margin - 1))
+            if self.support is not None and margin > max(-left, right):
+                rest = arb(0)
+            # A kernel may lie far below its decay bound, as a Gaussian does.
+            if margin > farthest or not rest > sum(map(abs, terms), arb(0)).upper() * arb(
+                (1, 16 - working_bits())
+            ):
+                return sum(terms, arb(0, rest.upper()))
+            margin *= 2
 
 
 def from_balls(enclose: Callable[..., arb], *inputs: Value) -> Value:

@@ -10,7 +10,7 @@ from flint import arb, fmpq
 
 from exactsig.calculus import Function, between, growth_bound, shown
 from exactsig.calculus.extrema import sup_norm
-from exactsig.errors import InputError, Undecided
+from exactsig.errors import InputError, LimitError, Undecided
 from exactsig.formulas import (
     ZERO,
     Formula,
@@ -19,6 +19,7 @@ from exactsig.formulas import (
     call,
     constant,
     derivative,
+    enclose,
     formula,
     number,
     select,
@@ -32,6 +33,9 @@ from exactsig.sigmoidal.kernels.piecewise import PiecewiseKernel
 
 # The distances from 0 at which a formula's behaviour at infinity is sought.
 _STARTS = (4, 32, 256, 4096)
+MAX_SUPPORT = 10_000
+# A stated decay bound is proved up to this distance, and tried at single points from there to the second.
+_VERIFIED, _TRIED = 32, 2**128
 _X = variable("x")
 
 
@@ -62,6 +66,8 @@ def custom_kernel(
         given = _cut(given, support, after=int(sigma is not None))
     density = given if sigma is None else derivative(given)
     stated = None if decay is None else _stated_decay(decay)
+    if stated is not None:
+        _check_stated(density, stated)
     inside = _compact_part(density)
     if inside is not None and (piecewise := _as_piecewise(name, inside)) is not None:
         if sigma is not None:
@@ -91,6 +97,8 @@ def _cut(given: Formula, support: Any, after: int) -> Formula:
     left, right = _pair("support", support)
     if not left < right:
         raise InputError("support must run from a smaller number to a larger one")
+    if not max(-left, right) <= MAX_SUPPORT:
+        raise LimitError(f"support must lie within {MAX_SUPPORT:,} of 0")
     inner = select(_X - constant(right), given, after, after)
     return select(_X - constant(left), ZERO, inner, inner)
 
@@ -106,9 +114,24 @@ def _stated_decay(source: Any) -> Decay:
     return Decay(scale, power.rational, rate if rate > 0 else Value(0))
 
 
+def _check_stated(density: Formula, stated: Decay) -> None:
+    """Refuse a bound that is seen to fail."""
+    scaled = density * _reciprocal(stated.power, stated.rate)
+    excess = sup_norm(scaled, -_VERIFIED, _VERIFIED)
+    if excess.bounds(10)[0] > stated.scale.bounds(20)[1]:
+        raise InputError(f"the stated decay bound fails at x = {shown(excess.location)}")
+    distance = _VERIFIED
+    while distance < _TRIED:
+        distance += 1 + (distance // 64 if distance < MAX_SUPPORT else distance)
+        for x in (distance, -distance):
+            with precision(192):
+                if abs(enclose(scaled, {"x": arb(x)})) > stated.scale.ball():
+                    raise InputError(f"the stated decay bound fails at x = {x}")
+
+
 def _compact_part(density: Formula) -> Function | None:
     """φ from its first nonzero piece to its last, if it is proved to vanish far out."""
-    for start in _STARTS:
+    for start in (*_STARTS, MAX_SUPPORT + 1):
         tails = [growth_bound(density, start, side) for side in (-1, 1)]
         if all(tail is not None and tail.scale.is_zero() for tail in tails):
             whole = Function(density, -start, start)
@@ -140,11 +163,6 @@ def _decay(density: Formula, inside: Function | None, stated: Decay | None) -> t
     """The bound to rely on, and the assumption that it is, if it was not proved."""
     if inside is not None:
         return _scaled(density, inside.left, inside.right, arb(0), fmpq(0), fmpq(1)), ()
-    if stated is not None:
-        reach = _STARTS[1]
-        excess = sup_norm(density * _reciprocal(stated.power, stated.rate), -reach, reach)
-        if excess.bounds(10)[0] > stated.scale.bounds(20)[1]:
-            raise InputError(f"the stated decay bound fails at x = {excess.locations(6)[0].digits(4)}")
     derived = _derived_decay(density)
     if derived is not None and (
         stated is None or derived.exponential or (not stated.exponential and derived.power >= stated.power)
@@ -153,7 +171,7 @@ def _decay(density: Formula, inside: Function | None, stated: Decay | None) -> t
     if stated is None:
         raise Undecided("no decay bound for the kernel could be derived; state one, as decay = (C, alpha)")
     bound = constant(stated.scale) / _reciprocal(stated.power, stated.rate)
-    return stated, (f"|φ(x)| <= {bound} for all x (verified for |x| <= {_STARTS[1]})",)
+    return stated, (f"|φ(x)| <= {bound} for all x (verified for |x| <= {_VERIFIED})",)
 
 
 def _derived_decay(density: Formula) -> Decay | None:

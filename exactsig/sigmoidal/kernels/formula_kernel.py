@@ -14,18 +14,21 @@ from flint import arb, arb_poly, arb_series, fmpq
 from exactsig.calculus import Function, Model, growth_bound, is_regular, taylor_polynomial
 from exactsig.errors import Unsupported
 from exactsig.formulas import Formula, call, constant, derivative, enclose, evaluate, nodes, taylor, variable
-from exactsig.numbers import Grade, Value, rational_ends, working_bits
+from exactsig.numbers import Grade, Value, precision, rational_ends, working_bits
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, from_balls, frozen
-from exactsig.sigmoidal.kernels.conditions import Condition, Finding
+from exactsig.sigmoidal.kernels.conditions import Condition, Finding, require
 from exactsig.sigmoidal.kernels.decay import Decay
 from exactsig.sigmoidal.kernels.formula_checks import Checks
+from exactsig.sigmoidal.symmetry import Parity, parity
 
 # Where slow decay meets oscillation, integrals stop here and count the rest as error.
 _FARTHEST = 2**10
 _CORE = 64
 _CUTS = 4
-# Odd moments of an even kernel vanish, and no precision can show that.
-_REACH = 128
+# A moment may vanish, and no precision can show that.
+_REACH = 512
+# Below this, a tail is integrated, since a formula for σ may give it as a difference of large terms.
+_SMALL_TAIL = fmpq(1, 2**20)
 _X = variable("x")
 
 
@@ -51,6 +54,7 @@ class FormulaKernel(Kernel):
         self._density, self._sigmoid = density, sigmoid
         if inside is not None:
             self.support = inside.left.bounds(15)[0], inside.right.bounds(15)[1]
+        self._is_even = parity(density, Value(0)) is Parity.EVEN
         self._table: _Table | None = None
         self._checks = Checks(self, decay_is_proved=not assumed)
         self.assumptions = (*assumed, *self._checks.assumptions())
@@ -65,6 +69,9 @@ class FormulaKernel(Kernel):
 
     def check(self, condition: Condition) -> Finding:
         return self._checks.finding(condition)
+
+    def require(self, operator: str, truncated: bool = False) -> None:
+        require(self.name, self._checks.usable, operator, truncated)
 
     @cached_property
     def core(self) -> Function:
@@ -135,7 +142,9 @@ class FormulaKernel(Kernel):
         piece, *others = Function(self._density, t - radius, t + radius).pieces
         fitted = taylor_polynomial(piece.formula, arb(t), arb(radius).upper(), arb((1, -working_bits())))
         if others or fitted is None:
-            raise Unsupported(f"the kernel is not analytic on either side of {t}, as errors need it to be")
+            raise Unsupported(
+                f"errors need a kernel that is analytic up to rational breakpoints: see x = {float(t):.3g}"
+            )
         return fitted[0].integral() + self.sigma_ball(arb(t)), (fitted[1] * radius).upper()
 
     def moment_balls(self, count: int) -> list[arb]:
@@ -155,7 +164,7 @@ class FormulaKernel(Kernel):
 
     def _sigma(self, x: Value, order: int) -> Value:
         if order == 0:
-            return self._mass(x, -1) if self._sigmoid is None else Function(self._sigmoid, x - 1, x + 1)(x)
+            return self._mass(x, -1)
         if is_regular(self._density, x):
             if order == 1:
                 return evaluate(self._density, {"x": x})
@@ -167,11 +176,7 @@ class FormulaKernel(Kernel):
         return Function(slope, x, piece.right).limit(x, 1)
 
     def _complement(self, x: Value) -> Value:
-        return (
-            1 - self._sigma(x, 0)
-            if self._sigmoid is not None and not self.decay.exponential
-            else self._mass(x, 1)
-        )
+        return self._mass(x, 1)
 
     def _psi(self, x: Value, order: int) -> Value:
         if order or (self._sigmoid is not None and not self.decay.exponential):
@@ -180,8 +185,16 @@ class FormulaKernel(Kernel):
 
     def _mass(self, x: Value, side: int) -> Value:
         """The integral of φ on one side of x, taken from the side where it is small."""
-        if x.compare(0) == -side:
-            return 1 - self._mass(x, -side)
+        with precision(64):
+            estimate = self.sigma_ball(x.ball())
+            is_tiny = self.decay.exponential and not estimate * (1 - estimate) > _SMALL_TAIL
+        if self._sigmoid is not None and not is_tiny:
+            sigma = Function(self._sigmoid, x - 1, x + 1)(x)
+            return sigma if side < 0 else 1 - sigma
+        small_side = 1 if estimate.mid() > 0.5 else -1
+        return self._tail(x, side) if side == small_side else 1 - self._tail(x, -side)
+
+    def _tail(self, x: Value, side: int) -> Value:
         if self.support is not None:
             end = Value(self.support[side > 0])
             return (
@@ -214,13 +227,15 @@ class FormulaKernel(Kernel):
     def _moment(self, order: int) -> Value:
         if not (self.decay.exponential or self.decay.power > order + 1):
             raise Unsupported(f"the kernel's decay bound is too weak for a moment of order {order}")
+        if self._is_even and order % 2:
+            return Value(0)
         return self._value(self._density, lambda: self._weighted(_X**order, order), Grade.CERTIFIED)
 
     def _fourier(self, v: Value) -> Transform:
         cosine, sine = (call(name, _X * constant(v)) for name in ("cos", "sin"))
         return Transform(
             self._value(cosine, lambda: self._weighted(cosine, 0), v.grade),
-            self._value(sine, lambda: -self._weighted(sine, 0), v.grade),
+            Value(0) if self._is_even else self._value(sine, lambda: -self._weighted(sine, 0), v.grade),
         )
 
     def _value(self, integrand: Formula, enclose_value: Callable[[], arb], grade: Grade) -> Value:

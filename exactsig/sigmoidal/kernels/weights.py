@@ -15,7 +15,8 @@ class _Factors(NamedTuple):
     roots: list[arb]
     others: arb_poly
     others_error: arb
-    central: list[arb]
+    block_size: int
+    blocks: dict[int, list[arb]]
 
 
 class OrthonormalWeights:
@@ -59,11 +60,13 @@ class OrthonormalWeights:
     def between(self, first: int, last: int) -> list[arb]:
         """α_first to α_last at the working precision. The cost does not grow with the distance from 0."""
         factors = self._prepared()
-        near, far = max(first, -last, 0), max(-first, last)
-        if far < len(factors.central):
-            return [factors.central[abs(k)] for k in range(first, last + 1)]
-        window = self._window(factors, near, far)
-        return [window[abs(k) - near] for k in range(first, last + 1)]
+        weights = []
+        for k in range(first, last + 1):
+            block, index = divmod(abs(k), factors.block_size)
+            if block not in factors.blocks:
+                factors.blocks[block] = self._block(factors, block * factors.block_size)
+            weights.append(factors.blocks[block][index])
+        return weights
 
     def _roots(self) -> list[arb]:
         # The roots are simple, negative, and come in reciprocal pairs.
@@ -76,15 +79,13 @@ class OrthonormalWeights:
             bits += 32 + self._r
             with precision(bits):
                 roots = self._roots()
-                factors = _Factors(bits, roots, *_other_factors(roots, bits), [])
-                factors.central.extend(self._window(factors, 0, 3 * self.reach(bits)))
-            self._factors = factors
+                self._factors = _Factors(bits, roots, *_other_factors(roots, bits), 3 * self.reach(bits), {})
         return self._factors
 
-    def _window(self, factors: _Factors, near: int, far: int) -> list[arb]:
-        """α_near to α_far, for near >= 0."""
+    def _block(self, factors: _Factors, near: int) -> list[arb]:
+        """A block of weights from α_near on, for near >= 0."""
         with precision(factors.bits):
-            ratio, count = factors.roots[0], far - near + 1
+            ratio, count = factors.roots[0], factors.block_size
             terms = self.reach(factors.bits) // 2 + 1
             left = [g * ratio ** (2 * n) for n, g in enumerate(_coefficients(factors, 0, terms))]
             sums = arb_poly(left[::-1]) * arb_poly(_coefficients(factors, near, count + terms))

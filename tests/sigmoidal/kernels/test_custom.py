@@ -58,12 +58,50 @@ def test_a_kink_takes_the_derivative_from_the_right():
 
 
 def test_what_is_not_proved_is_listed():
-    window = custom_kernel("cos(pi*x/2)**2", support=(-1, 1))
-    window.require("G")
-    assert window.membership()["Phi"].holds is None
-    assert any("partition" in assumption for assumption in window.assumptions)
+    fejer = custom_kernel("(1 - cos(x))/(pi*x**2)")
+    fejer.require("S")
+    assert [fejer.membership()[name].holds for name in ("Phi", "Phi_C", "T")] == [None, False, None]
+    assert any("partition" in assumption for assumption in fejer.assumptions)
+    with pytest.raises(InputError, match="best bound known"):
+        fejer.require("F")
     algebraic = custom_kernel(sigma="1/2 + x/(2*sqrt(1 + x**2))", decay=(2, 3))
     assert "|φ(x)| <=" in algebraic.assumptions[0]
+
+
+def test_a_raised_cosine_is_proved_to_be_a_partition():
+    window = custom_kernel("cos(pi*x/2)**2", support=(-1, 1))
+    assert (window.membership()["Phi_C"].holds, window.assumptions) == (True, ())
+
+
+def test_a_wide_gaussian_is_no_partition_though_it_misses_by_1e_77():
+    with pytest.raises(InputError, match=r"differs from 1 by .*e-78"):
+        custom_kernel("exp(-x**2/18)/sqrt(18*pi)").require("S")
+
+
+def test_a_wide_support():
+    assert custom_kernel("1/10000", support=(-5000, 5000)).sigma(4500).rational == fmpq(19, 20)
+
+
+@pytest.mark.parametrize(
+    ("given", "x", "expected"),
+    [
+        ({"sigma": "(1 + erf(x))/2"}, -300, lambda: mpmath.erfc(300) / 2),
+        ({"sigma": "(1 + tanh(x))/2"}, -(10**6), lambda: mpmath.exp(-2 * 10**6)),
+        ({"phi": "exp(-(x - 100)**2)/sqrt(pi)"}, 50, lambda: mpmath.erfc(50) / 2),
+        ({"phi": "exp(-x)*Heaviside(x)"}, "1e-300", lambda: mpmath.mpf("1e-300")),
+    ],
+)
+def test_the_small_side_of_sigma_keeps_its_digits(given, x, expected):
+    with mpmath.workdps(30):
+        assert abs(mpmath.mpf(kernel(given).sigma(x).digits(25)) / expected() - 1) < 1e-23
+
+
+def test_a_kernel_far_below_its_decay_bound():
+    gauss = custom_kernel("exp(-x**2)/sqrt(pi)")
+    with mpmath.workdps(30):
+        expected = mpmath.fsum(mpmath.exp(-(k**2) - (60 - k) ** 2) for k in range(60)) / mpmath.pi
+        assert abs(mpmath.mpf(gauss.k_phi(0, 60).digits(25)) / expected - 1) < 1e-23
+    assert gauss.moment(3).rational == gauss.fourier(2).imag.rational == 0
 
 
 def test_a_decay_bound_that_can_be_proved_is_no_assumption():
@@ -83,6 +121,11 @@ def test_a_decay_bound_that_can_be_proved_is_no_assumption():
         ({"sigma": "erf(x)"}, InputError, "from 0 to 1"),
         ({"sigma": "1/4 + x", "support": [0, 1]}, InputError, "continuously"),
         ({"phi": "exp(-abs(x))/2", "decay": [1, 5]}, InputError, "decay bound fails"),
+        ({"phi": "1/(pi*(1 + x**2))", "decay": [100, 3]}, InputError, "decay bound fails at x = 313"),
+        ({"phi": "exp(-(x - 100)**2)/sqrt(pi)", "decay": [1, 3]}, InputError, "decay bound fails at x = 98"),
+        ({"phi": "1", "support": [0, 1], "decay": [1, 2]}, InputError, "decay bound fails"),
+        ({"phi": "(1 + 1e-20)*sech(x)/pi"}, InputError, r"not 1 \+ 1.00e-20"),
+        ({"phi": "1e-9", "support": [0, 10**9]}, InputError, "within 10,000"),
         ({"phi": "exp(-abs(x))/2", "decay": [1, 1]}, InputError, "power above 1"),
         ({"phi": "1/(1 + abs(x))"}, Undecided, "no decay bound"),
         ({"phi": mpmath.exp}, InputError, "callable"),
