@@ -1,9 +1,10 @@
 """Times a piece of work beside its peers, and checks that they give the same answer."""
 
 import gc
+import operator
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,8 +29,8 @@ class Case:
 
     work: str
     ours: Callable[[], Any]
-    peers: list[Peer]
-    agree: Callable[[Any, Any], bool]
+    peers: Sequence[Peer] = ()
+    agree: Callable[[Any, Any], bool] = operator.eq
     remark: Callable[[Any], str] | None = None
     wall_clock: bool = False
 
