@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from flint import arb
+
 from exactsig.errors import LimitError, Unsupported
 from exactsig.formulas import Formula, enclose, evaluate, nodes, select_name
 from exactsig.geometry.expansions import expand, is_zero
@@ -126,22 +128,25 @@ def _without_idle_switches(root: Formula, cell: Cell) -> Formula | None:
     """The formula less the switches that keep their sign on the cell or make no difference, if any do."""
     signs = {}
     for switch in dict.fromkeys(node.args[0] for node in open_nodes(root)):
-        if is_zero(choose(root, {switch: 1}) - choose(root, {switch: -1})):
-            return choose(root, {switch: 1})
-        if (sign := _constant_sign(switch, cell)) is not None and _zeros_are_harmless(
-            root, switch, sign, cell
-        ):
+        is_idle = is_zero(choose(root, {switch: 1}) - choose(root, {switch: -1}))
+        sign = 1 if is_idle else _constant_sign(switch, cell)
+        if sign is not None and _zeros_are_harmless(root, switch, sign, cell):
+            if is_idle:
+                return choose(root, {switch: sign})
             signs[switch] = sign
     return choose(root, signs) if signs else None
 
 
 def _zeros_are_harmless(root: Formula, switch: Formula, sign: int, cell: Cell) -> bool:
-    """An analytic switch vanishes on a null set only, but sqrt(x1**2) - x1 does so on half the plane."""
+    """An analytic switch that is not zero vanishes on a null set, but sqrt(x1**2) - x1 does on half the plane."""
     users = (node for node in open_nodes(root) if node.args[0] is switch)
-    if switch.is_total or all(node.args[2] is node.args[2 + sign] or select_name(node) for node in users):
+    if all(node.args[2] is node.args[2 + sign] or select_name(node) for node in users):
         return True
     with precision(96):
-        return bool(ball_sign(tight_range(switch, balls(cell.polytope.bounds))))
+        anywhere = {name: arb(k).sin() for k, name in enumerate(sorted(switch.variables), 1)}
+        return bool(
+            ball_sign(tight_range(switch, anywhere if switch.is_total else balls(cell.polytope.bounds)))
+        )
 
 
 def _constant_sign(switch: Formula, cell: Cell) -> int | None:

@@ -4,19 +4,22 @@ Whatever is not algebraic becomes an unknown of which only bounds are known. So 
 while a solution is only a candidate for the caller to check.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import z3
 from flint import fmpq
 
-from exactsig.formulas import Formula, enclose, integer_exponent, nodes, substitute, variable
+from exactsig.formulas import Formula, constant, enclose, integer_exponent, nodes, substitute, variable
 from exactsig.geometry.intervals import negative_point
 from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import Point
+from exactsig.geometry.shapes import affine_formula, squared_distance
 from exactsig.geometry.signs import Cell, balls
-from exactsig.numbers import Value, rational_ends
+from exactsig.numbers import FUNCTIONS, PI, Value, precision, rational_ends
 
 _MAX_POWER = 64
+_RADIUS_BITS = (1, 2, 4, 7, 12, 20, 40, 100)
 _RANGES = {"sin": (-1, 1), "cos": (-1, 1), "tanh": (-1, 1), "erf": (-1, 1), "sinc": (-1, 1), "sech": (0, 1)}
 _LOWER_BOUNDS = {"exp": 0, "cosh": 1}
 _SIGN_KEEPING = ("atan", "sinh", "tanh", "erf")
@@ -24,10 +27,12 @@ _SIGN_KEEPING = ("atan", "sinh", "tanh", "erf")
 
 def counterexample(root: Formula, cell: Cell, seconds: int) -> Point | None:
     """None if the formula is nowhere positive inside the cell; otherwise a candidate point, or ()."""
-    translation = _Translation(cell)
+    translation = _Translation(cell.polytope.dimension, seconds, cell.polytope.bounds)
+    walls = [affine_formula(facet.normal, facet.offset) for facet in cell.polytope.facets]
+    if cell.ball is not None:
+        walls.append(cell.ball.radius**2 - squared_distance(cell.ball.center))
     solver = translation.solver
-    solver.set(timeout=1000 * seconds)
-    solver.add(translation.term(root) > 0)
+    solver.add(*(translation.term(g) > 0 for g in [*walls, root]))
     verdict = solver.check()
     if verdict != z3.sat:
         return None if verdict == z3.unsat else ()
@@ -35,28 +40,37 @@ def counterexample(root: Formula, cell: Cell, seconds: int) -> Point | None:
     return tuple(fmpq((v.approx(40) if z3.is_algebraic_value(v) else v).as_string()) for v in values)
 
 
+def bounding_radius(walls: Sequence[Formula], dimension: int) -> int | None:
+    """A bound on the coordinates of all points where the walls are nonnegative, if one is found."""
+    for bits in _RADIUS_BITS:
+        translation = _Translation(dimension, 2, None)
+        translation.solver.add(*(translation.term(wall) >= 0 for wall in walls))
+        translation.solver.add(
+            z3.Or([sign * x > 2**bits for x in translation.point.values() for sign in (1, -1)])
+        )
+        verdict = translation.solver.check()
+        if verdict != z3.sat:
+            return 1 << bits if verdict == z3.unsat else None
+    return None
+
+
 class _Translation:
-    def __init__(self, cell: Cell) -> None:
-        self.context = z3.Context()
+    def __init__(self, dimension: int, seconds: int, bounds: Sequence[tuple[fmpq, fmpq]] | None) -> None:
+        self.context, self.bounds = z3.Context(), bounds
         self.solver = z3.SolverFor("QF_NRA", ctx=self.context)
-        self.bounds = cell.polytope.bounds
-        self.point = {name: z3.Real(name, self.context) for name in coordinates(len(self.bounds))}
-        xs = self.point.values()
-        for facet in cell.polytope.facets:
-            height = z3.Sum([self.number(a) * x for a, x in zip(facet.normal, xs, strict=True)])
-            self.solver.add(height + self.number(facet.offset) > 0)
-        if cell.ball is not None:
-            offsets = [x - self.number(c) for x, c in zip(xs, cell.ball.center, strict=True)]
-            self.solver.add(z3.Sum([d * d for d in offsets]) < self.number(cell.ball.radius**2))
+        self.solver.set(timeout=1000 * seconds)
+        self.point = {name: z3.Real(name, self.context) for name in coordinates(dimension)}
+        self._terms: dict[Formula, Any] = {}
 
     def number(self, value: fmpq | int) -> Any:
         return z3.RealVal(str(fmpq(value)), self.context)
 
     def term(self, root: Formula) -> Any:
-        terms: dict[Formula, Any] = {}
-        for node in nodes(root):
-            terms[node] = self._term(node, [terms[arg] for arg in node.args])
-        return terms[root]
+        with precision(96):
+            for node in nodes(root):
+                if node not in self._terms:
+                    self._terms[node] = self._term(node, [self._terms[arg] for arg in node.args])
+        return self._terms[root]
 
     def _term(self, node: Formula, args: list[Any]) -> Any:
         if node.rational is not None:
@@ -89,12 +103,34 @@ class _Translation:
             facts += [unknown <= args[0], unknown > args[0] - 1, (args[0] >= 0) == (unknown >= 0)]
         if node.op == "pow":
             facts += self._power_facts(node, unknown, args[0])
-        ball = enclose(node, balls(self.bounds))
+        if node.op in FUNCTIONS:
+            facts += self._curve_facts(node.op, unknown, args[0])
+        if self.bounds is None and node.variables:
+            return facts
+        ball = enclose(node, balls(self.bounds) if self.bounds else {})
         if ball.is_finite() and abs(ball) < 2**1000 and not abs(ball) < fmpq(1, 2**1000):
             low, high = rational_ends(ball)
             facts += [unknown >= self.number(low), unknown <= self.number(high)]
         if len(node.variables) == 1 and node.op in ("sin", "cos", "tan", "sinc"):
             facts += [sign * unknown >= 0 for sign in (1, -1) if self._is_nonnegative(node * sign)]
+        return facts
+
+    def _curve_facts(self, name: str, y: Any, x: Any) -> list[Any]:
+        """The side of its tangent on which y = name(x) lies, and the first arch of sin and cos."""
+        if name == "exp":
+            return [y >= 1 + x]
+        if name == "log":
+            return [y <= x - 1]
+        facts = []
+        if name in ("sin", "tanh", "atan", "sinh"):
+            gap = y - x if name == "sinh" else x - y
+            facts += [z3.Implies(sign * x >= 0, sign * gap >= 0) for sign in (1, -1)]
+        if name in ("sin", "cos"):
+            pi = self.term(constant(PI))
+            angle = x if name == "sin" else x + pi / 2
+            facts += [
+                z3.Implies(z3.And(sign * angle >= 0, sign * angle <= pi), sign * y >= 0) for sign in (1, -1)
+            ]
         return facts
 
     def _power_facts(self, node: Formula, unknown: Any, base: Any) -> list[Any]:
@@ -113,5 +149,6 @@ class _Translation:
 
     def _is_nonnegative(self, node: Formula) -> bool:
         (name,) = node.variables
+        assert self.bounds is not None
         low, high = self.bounds[list(self.point).index(name)]
         return negative_point(substitute(node, {name: variable("x")}), Value(low), Value(high))[0] is False

@@ -1,49 +1,65 @@
-"""The check that a density is nowhere negative."""
+"""The checks that a density is nowhere negative, and that a formula is real."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
 
 from flint import arb, fmpq
 
-from exactsig.errors import InputError, Undecided
-from exactsig.formulas import Formula, enclose, evaluate, select, substitute
-from exactsig.geometry.cells import cells
-from exactsig.geometry.intervals import negative_point
+from exactsig.errors import InputError
+from exactsig.formulas import ZERO, Formula, integer_exponent, multiply, nodes, select
 from exactsig.geometry.moments import coordinates
-from exactsig.geometry.polytopes import Point, Polytope
-from exactsig.geometry.shapes import Ball, Image, Interval, Shape, squared_gap
-from exactsig.geometry.signs import Cell, SignSearch, balls, centroid
-from exactsig.numbers import Grade, Value, precision
-
-_SAMPLES = 200
+from exactsig.geometry.negativity import is_plainly_nonnegative, negative_place
+from exactsig.geometry.polytopes import Polytope
+from exactsig.geometry.shapes import Ball, Interval, Shape
+from exactsig.geometry.switches import is_smooth
+from exactsig.numbers import Value, precision
 
 
 def check_density(density: Formula, shape: Shape) -> None:
-    """Refuse a density that is negative somewhere. One that is a Python callable can only be sampled."""
     if density.value is not None:
         if density.value < 0:
             raise InputError("the density is negative")
         return
-    if isinstance(shape, Interval):
-        if density.grade is not Grade.ESTIMATED:
-            is_negative, place = negative_point(density, shape.low, shape.high)
-            if place is not None:
-                raise _negative_at([place])
-            if is_negative is not None:
-                return
-        shape = Image.scaled(Polytope.box([(0, 1)]), [shape.low], [shape.high - shape.low])
-    if not isinstance(shape, Image):
-        if (point := _witness(density, Cell.around(shape))) is not None:
-            raise _negative_at(point)
-    elif (
-        point := _witness(substitute(density, shape.substitution()), Cell.around(shape.source))
-    ) is not None:
-        source = dict(zip(coordinates(shape.dimension), point, strict=True))
-        raise _negative_at([evaluate(entry, source) for entry in shape.substitution().values()])
+    check_real(density, shape, "density")
+    doubt = "the density could not be shown to be nonnegative; if it is, wrap it in abs()"
+    if (point := negative_place(density, shape, doubt)) is not None:
+        raise InputError(f"the density is negative at {shown_point(point)}")
 
 
-def _negative_at(point: Sequence[Value | fmpq]) -> InputError:
-    return InputError(f"the density is negative at {shown_point(point)}")
+def check_real(root: Formula, shape: Shape, what: str) -> None:
+    """Prove that no root or logarithm is taken of a negative number. The cubature's bounds rely on this."""
+    if root.is_total or isinstance(shape, Interval):
+        # A function of one variable is checked as it is split into pieces.
+        return
+    doubt = (
+        f"the argument of a root or logarithm in the {what} could not be shown to be nonnegative; "
+        "if it is, wrap it in abs()"
+    )
+    guarded: dict[Formula, dict[Formula, None]] = {}
+    for node in nodes(root, lambda node: () if node.is_total else node.args):
+        guarded[node] = {} if node.is_total else dict.fromkeys(_radicands(node, guarded, shape))
+    for radicand in guarded[root]:
+        if (point := negative_place(radicand, shape, doubt)) is not None:
+            raise InputError(f"the {what} is not real at {shown_point(point)}")
+
+
+def _radicands(node: Formula, inner: dict[Formula, dict[Formula, None]], shape: Shape) -> Iterator[Formula]:
+    """The doubtful radicands in a node, innermost first, each replaced by zero where it is not used."""
+    for place, arg in enumerate(node.args):
+        for radicand in inner[arg]:
+            if node.op == "select" and place:
+                if radicand not in inner[node.args[0]]:
+                    yield select(node.args[0], *(radicand if k == place else ZERO for k in (1, 2, 3)))
+            elif node.op == "mul":
+                # A factor such as the indicator of a domain switches the others off.
+                gate = multiply(f for f in node.args if f is not arg and not is_smooth(f) and not inner[f])
+                yield select(gate, radicand, ZERO, radicand)
+            else:
+                yield radicand
+    is_radical = node.op == "log" or (node.op == "pow" and integer_exponent(node) is None)
+    if is_radical and not (
+        isinstance(shape, Polytope | Ball) and is_plainly_nonnegative(node.args[0], shape.bounds)
+    ):
+        yield node.args[0]
 
 
 def shown_point(point: Sequence[Value | fmpq | arb]) -> str:
@@ -52,45 +68,3 @@ def shown_point(point: Sequence[Value | fmpq | arb]) -> str:
         return ", ".join(
             f"{x} = {float(v):.6g}" for x, v in zip(coordinates(len(point)), entries, strict=True)
         )
-
-
-def _witness(density: Formula, whole: Cell) -> Point | None:
-    if not whole.polytope:
-        return None
-    if density.grade is Grade.ESTIMATED:
-        return _sampled_witness(density, whole)
-    with precision(96):
-        if enclose(density, balls(whole.polytope.bounds)) >= 0:
-            return None
-    # Cutting at the sign changes settles every linear factor exactly, and leaves the rest to a search.
-    for cell, indicator in cells(select(density, 1, 0, 0), whole):
-        if indicator.rational == 0:
-            continue
-        if indicator.rational == 1 and (point := _inner_point(cell)) is not None:
-            return point
-        search = SignSearch(density, cell)
-        if search.is_never(-1, thorough=True) is None:
-            raise Undecided("the density could not be shown to be nonnegative; if it is, wrap it in abs()")
-        if -1 in search.witnesses:
-            return search.witnesses[-1]
-    return None
-
-
-def _inner_point(cell: Cell) -> Point | None:
-    point = centroid(cell.polytope.vertices)
-    if isinstance(cell.ball, Ball) and len(point) == 2:
-        nearest = squared_gap(cell.polytope, cell.ball.center)[1]
-        while not cell.holds(point):
-            point = centroid([point, nearest])
-    return point if cell.holds(point) else None
-
-
-def _sampled_witness(density: Formula, cell: Cell) -> Point | None:
-    bounds = cell.polytope.bounds
-    count = max(1, int(_SAMPLES ** (1 / len(bounds))))
-    axes = [[low + (high - low) * fmpq(2 * k + 1, 2 * count) for k in range(count)] for low, high in bounds]
-    with precision(64):
-        for point in filter(cell.holds, product(*axes)):
-            if enclose(density, dict(zip(coordinates(len(point)), map(arb, point), strict=True))) < 0:
-                return point
-    return None

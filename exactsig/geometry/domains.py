@@ -1,7 +1,9 @@
 """Reading a domain and a density, as they are written in Python and in problem files, into a measure."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -10,14 +12,12 @@ from flint import fmpq
 from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import (
     ONE,
-    ZERO,
     Formula,
     FormulaLike,
     call,
     evaluate,
     formula,
     number,
-    select,
     substitute,
 )
 from exactsig.geometry.densities import check_density, shown_point
@@ -128,7 +128,7 @@ def _weighted(part: Part, density: Formula) -> Part:
         return part
     if isinstance(part, Region):
         check_density(density if part.density is ONE else part.density * density, part.shape)
-        return Region(part.shape, part.density * density)
+        return replace(part, density=part.density * density)
     weights = []
     for point, weight in zip(part.points, part.weights, strict=True):
         value = evaluate(density, dict(zip(coordinates(len(point)), point, strict=True)))
@@ -165,7 +165,7 @@ def _rows(raw: Any, what: str) -> list[list[Value]]:
             raise InputError(
                 f"row {position} of {what} has length {len(row)}, but row 1 has length {len(rows[0])}"
             )
-    _dimension(len(rows[0]))
+    _limited(len(rows[0]))
     return rows
 
 
@@ -173,9 +173,13 @@ def _dimension(raw: Any) -> int:
     size = _number(raw, "the dimension").rational
     if size is None or size.q != 1 or size < 1:
         raise InputError("the dimension must be a positive whole number")
-    if size > MAX_DIMENSION:
+    return _limited(int(size.p))
+
+
+def _limited(dimension: int) -> int:
+    if dimension > MAX_DIMENSION:
         raise LimitError(f"the dimension is limited to {MAX_DIMENSION}")
-    return int(size.p)
+    return dimension
 
 
 def _rationals(rows: Sequence[Sequence[Value]]) -> list[tuple[fmpq, ...]] | None:
@@ -199,7 +203,7 @@ def _box(raw: Any) -> Measure:
     sides = _rows(raw if any(map(_is_list, raw)) else [raw], "the interval or box")
     if len(sides[0]) != 2:
         raise InputError("an interval has two ends, [a, b]")
-    for name, (low, high) in zip(coordinates(_dimension(len(sides))), sides, strict=True):
+    for name, (low, high) in zip(coordinates(_limited(len(sides))), sides, strict=True):
         if high < low:
             raise InputError(f"the interval for {name} is reversed: its first end is above its second")
     if any(low == high for low, high in sides):
@@ -249,20 +253,19 @@ def _fan(outline: Sequence[tuple[Value, ...]]) -> list[Shape]:
 
 def _inequalities(table: Mapping[str, Any]) -> Measure:
     sources = _entries(table["inequalities"], "inequalities")
-    dimension = _dimension(table.get("dimension") or highest_coordinate(sources))
+    dimension = _dimension(table.get("dimension", highest_coordinate(sources)))
     walls = [wall for source in sources for wall in read_walls(source, dimension)]
-    parts = []
-    for polytope, curved in enclosing_polytopes(walls, dimension):
-        indicator = ONE
-        for wall in curved:
-            indicator = select(wall, ZERO, indicator, indicator)
-        parts += [Region(_canonical(polytope), indicator)] if polytope else []
+    parts = [
+        reduce(Region.within, curved, Region(_canonical(polytope), ONE))
+        for polytope, curved in enclosing_polytopes(walls, dimension)
+        if polytope
+    ]
     return Measure(dimension, tuple(parts))
 
 
 def _ball(table: Mapping[str, Any]) -> Measure:
     center = _numbers(table["center"], "center")
-    dimension = _dimension(len(center))
+    dimension = _limited(len(center))
     if "radius" not in table:
         raise InputError("a disc needs a radius")
     if (radius := _number(table["radius"], "radius")) < 0:

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from exactsig.errors import InputError, LimitError
-from exactsig.formulas import Formula, relation
+from exactsig.formulas import Formula, relation, select
 from exactsig.geometry.cells import affine_coefficients, as_halfspace
+from exactsig.geometry.expansions import is_zero
 from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import HalfSpace, Polytope
-from exactsig.geometry.switches import Switches, choose, open_nodes
+from exactsig.geometry.shapes import affine_formula
+from exactsig.geometry.switches import Switches, choose, is_polynomial, open_nodes
 
 MAX_BRANCHES = 4096
 
@@ -35,6 +37,9 @@ def read_walls(source: Any, dimension: int, *symbols: str) -> list[Formula]:
         if comparison == "!=":
             raise InputError("!= does not bound a domain")
         walls += [-difference, difference] if comparison == "==" else [-difference]
+        if comparison == "<" and (not is_polynomial(difference) or is_zero(difference)):
+            # The two sides may be equal on more than a null set, as in relu(x1) > 0.
+            walls.append(select(difference, 1, -1, -1))
     return walls
 
 
@@ -60,15 +65,25 @@ def enclosing_polytopes(walls: Sequence[Formula], dimension: int) -> Iterator[tu
             continue
         curved = [wall for wall in rest if as_halfspace(wall, dimension) is None]
         known += [plane for wall in rest if (plane := _enclosing_halfspace(wall, dimension)) is not None]
-        try:
-            yield Polytope.from_halfspaces(known), curved
-        except InputError as error:
-            if isinstance(error, LimitError) or not curved:
-                raise
-            raise InputError(
-                "the linear inequalities with rational slopes describe an unbounded set; "
-                "add bounds on the coordinates, or write a disc as {center, radius}"
-            ) from None
+        yield _bounded(known, curved, dimension), curved
+
+
+def _bounded(known: list[HalfSpace], curved: list[Formula], dimension: int) -> Polytope:
+    try:
+        return Polytope.from_halfspaces(known)
+    except InputError as error:
+        if isinstance(error, LimitError) or not curved:
+            raise
+    from exactsig.geometry.decision import bounding_radius
+
+    radius = bounding_radius(
+        [*(affine_formula(side.normal, side.offset) for side in known), *curved], dimension
+    )
+    if radius is None:
+        raise InputError(
+            "the inequalities describe a set that seems unbounded; add bounds on the coordinates"
+        )
+    return Polytope.box([(-radius, radius)] * dimension).cut(*known)
 
 
 def _enclosing_halfspace(wall: Formula, dimension: int) -> HalfSpace | None:

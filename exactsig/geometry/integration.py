@@ -1,6 +1,6 @@
 """`integrate`: cut the domain at the integrand's kinks, and give each cell to the best method for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from flint import arb, fmpq
 
@@ -8,21 +8,21 @@ from exactsig.errors import InputError, Undecided, Unsupported
 from exactsig.formulas import (
     Formula,
     FormulaLike,
-    add,
     as_multivariate,
     enclose,
     evaluate,
     formula,
     nodes,
-    substitute,
 )
 from exactsig.geometry.cells import affine_coefficients, cells
+from exactsig.geometry.densities import check_real
 from exactsig.geometry.domains import DomainLike, measure
 from exactsig.geometry.exact import ball_integral, polynomial_integral
 from exactsig.geometry.expansions import is_zero
 from exactsig.geometry.gaussian import Gaussian
 from exactsig.geometry.measures import PointSet
 from exactsig.geometry.polytopes import HalfSpace, Polytope
+from exactsig.geometry.rewriting import pulled_back, separate_terms, without_idle_axes, without_pole_angles
 from exactsig.geometry.shapes import Image, Interval, Shape
 from exactsig.geometry.signs import Cell, balls
 from exactsig.geometry.switches import choose, is_smooth, open_nodes
@@ -114,11 +114,16 @@ class _Sum:
 
             self.values.append(integrate_interval(root * density, shape.low, shape.high))
             return
-        for term in _separate_terms(root):
-            weighted = term * density
-            if isinstance(shape, Image):
-                weighted = substitute(weighted, shape.substitution()) * shape.stretch
-            self.add_cell(weighted, Cell.around(shape.source if isinstance(shape, Image) else shape))
+        whole = Cell.around(shape.source if isinstance(shape, Image) else shape)
+        try:
+            check_real(root * density, shape, "integrand")
+        except Undecided as doubt:
+            self._allow_estimate(root, str(doubt))
+            self.unproved.append((whole, pulled_back(root * density, shape)))
+            return
+        for term in separate_terms(root):
+            weighted = pulled_back(without_pole_angles(term * density, shape), shape)
+            self.add_cell(*without_idle_axes(weighted, whole))
 
     def add_cell(self, root: Formula, whole: Cell) -> None:
         pieces = [(whole, root)] if is_smooth(root) else list(cells(root, whole))
@@ -145,15 +150,6 @@ def _succeeds(value: Value) -> bool:
     except Undecided:
         return False
     return True
-
-
-def _separate_terms(root: Formula) -> Iterator[Formula]:
-    """The terms of a sum with many kinks: d of them make 2 d cells one by one, but d**n together."""
-    kinked = [term for term in root.args if not is_smooth(term)] if root.op == "add" and root.is_total else []
-    if len(kinked) < 3:
-        yield root
-    else:
-        yield from [*kinked, add(term for term in root.args if is_smooth(term))]
 
 
 def _is_whole_ball(cell: Cell) -> bool:

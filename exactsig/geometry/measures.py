@@ -1,7 +1,7 @@
 """Measures: sums of densities on shapes, weighted points and Gaussians."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flint import fmpq_mpoly
@@ -18,10 +18,17 @@ from exactsig.numbers import Value
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A density on a shape. In one dimension the shape is always an `Interval`."""
+    """A density on a shape. In one dimension the shape is always an `Interval`.
+
+    If only the part where all `walls` are nonnegative belongs to the domain, the density is zero elsewhere.
+    """
 
     shape: Shape
     density: Formula
+    walls: tuple[Formula, ...] = ()
+
+    def within(self, wall: Formula) -> "Region":
+        return Region(self.shape, select(wall, 0, self.density, self.density), (*self.walls, wall))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +120,8 @@ def _restricted(part: Part, halfspace: HalfSpace) -> Iterator[Part]:
     elif isinstance(part.shape, Interval):
         low, high, level = part.shape.low, part.shape.high, Value(-offset) / normal[0]
         low, high = (max(low, level), high) if normal[0] > 0 else (low, min(high, level))
-        yield from [Region(Interval(low, high), part.density)] if low < high else []
+        yield from [replace(part, shape=Interval(low, high))] if low < high else []
     elif isinstance(part.shape, Polytope):
-        yield from [Region(inside, part.density)] if (inside := part.shape.cut(halfspace)) else []
+        yield from [replace(part, shape=inside)] if (inside := part.shape.cut(halfspace)) else []
     else:
-        yield Region(part.shape, select(affine_formula(normal, offset), 0, part.density, part.density))
+        yield part.within(affine_formula(normal, offset))

@@ -1,9 +1,9 @@
 """Exact integrals of polynomials over boxes and polytopes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from math import prod
+from math import factorial, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -25,6 +25,34 @@ def box_integral(bounds: Sequence[tuple[fmpq, fmpq]], polynomial: fmpq_mpoly) ->
 
     axes = range(len(bounds))
     return sum((prod(map(moment, axes, powers), start=c) for powers, c in polynomial.terms()), fmpq(0))
+
+
+def cut_box_integral(bounds: Sequence[tuple[fmpq, fmpq]], row: Sequence[int], polynomial: fmpq_mpoly) -> fmpq:
+    """The integral over the part of a box where row[0] + row[1:] . x >= 0, by parts along each axis.
+
+    With T_m(u) = relu(u)**m / m!, a primitive of p T_m(c x + u) is the sum of -p^(j) T_(m+j+1) / (-c)**(j+1).
+    What is left to integrate is the sum of terms[u, m] T_m(u + the later axes' part of the row).
+    """
+    terms = {(fmpq(row[0]), 0): polynomial}
+    rises = [max(c * low, c * high) for c, (low, high) in zip(row[1:], bounds, strict=True)]
+    for axis, (c, (low, high)) in enumerate(zip(row[1:], bounds, strict=True)):
+        earlier, terms, rise = terms, {}, sum(rises[axis + 1 :])
+        for (u, m), part in earlier.items():
+            for step, primitive in _by_parts(part, axis, c):
+                for end, sign in ((high, 1), (low, -1)):
+                    if u + c * end + rise > 0:
+                        key = u + c * end, m + step
+                        terms[key] = primitive.subs({axis: end}) * sign + terms.get(key, 0)
+    return sum((p.leading_coefficient() * u**m / factorial(m) for (u, m), p in terms.items() if p), fmpq(0))
+
+
+def _by_parts(polynomial: fmpq_mpoly, axis: int, slope: int) -> Iterator[tuple[int, fmpq_mpoly]]:
+    if not slope:
+        yield 0, polynomial.integral(axis)
+        return
+    for step in range(1, polynomial.degrees()[axis] + 2):
+        yield step, polynomial / slope
+        polynomial = polynomial.derivative(axis) / -slope
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -13,10 +13,19 @@ from flint import fmpq, fmpq_mpoly, fmpz_mat
 from exactsig.errors import InputError
 from exactsig.geometry import cones
 from exactsig.geometry.cones import Ray, Vector
-from exactsig.geometry.moments import box_integral, polynomial_ring, pyramid_integral, pyramids
+from exactsig.geometry.moments import (
+    box_integral,
+    cut_box_integral,
+    polynomial_ring,
+    pyramid_integral,
+    pyramids,
+)
 from exactsig.numbers import to_rational
 
 Point = tuple[fmpq, ...]
+
+# From this dimension on, a box with one cut has so many more faces than corners that it gets its own method.
+_MANY_FACES = 4
 
 
 @dataclass(frozen=True, init=False)
@@ -211,20 +220,6 @@ class Polytope:
         """The facets of a face, each face being a bit for each of its `vertices`."""
         return cones.maximal(face & mask for mask in self.incidence.values() if 0 != face & mask != face)
 
-    def simplices(self) -> Iterator[tuple[Point, ...]]:
-        """A triangulation that adds no vertex."""
-
-        def pull(face: int) -> Iterator[tuple[Point, ...]]:
-            lowest = face & -face
-            apex = self.vertices[lowest.bit_length() - 1]
-            if face == lowest:
-                yield (apex,)
-            for base in self.subfaces(face):
-                if not base & lowest:
-                    yield from ((apex, *simplex) for simplex in pull(base))
-
-        return pull((1 << len(self.vertices)) - 1) if self else iter(())
-
     def outline(self) -> list[Point]:
         """The vertices of a polygon, anticlockwise."""
         if not self:
@@ -246,6 +241,10 @@ class Polytope:
             return fmpq(0)
         if self.is_box:
             return box_integral(self.bounds, polynomial)
+        if self.dimension >= _MANY_FACES:
+            oblique = [facet for facet in self.facets if facet.normal.count(0) < self.dimension - 1]
+            if len(oblique) == 1:
+                return cut_box_integral(self.bounds, oblique[0].row, polynomial)
         return pyramid_integral(self._pyramids, polynomial)
 
     @cached_property

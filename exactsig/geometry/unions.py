@@ -1,6 +1,7 @@
 """Unions of regions, in which an overlap counts once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from exactsig.formulas import ZERO, Formula, add, constant, select, substitute, variable
 from exactsig.geometry.measures import Part, Region
@@ -8,7 +9,6 @@ from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import Polytope
 from exactsig.geometry.shapes import (
     Ball,
-    Image,
     Interval,
     Shape,
     affine_formula,
@@ -21,30 +21,30 @@ from exactsig.geometry.shapes import (
 def union(members: Sequence[Sequence[Part]]) -> list[Part]:
     """Where regions overlap, the earliest member's density holds. Points and Gaussians are simply added."""
     parts: list[Part] = []
-    earlier: list[Shape] = []
+    earlier: list[Region] = []
     for member in members:
         regions = [part for part in member if isinstance(part, Region)]
         remaining = regions
-        for shape in earlier:
-            remaining = [kept for region in remaining for kept in _without(region, shape)]
+        for other in earlier:
+            remaining = [kept for region in remaining for kept in _without(region, other)]
         parts += [*remaining, *(part for part in member if not isinstance(part, Region))]
-        earlier += [region.shape for region in regions]
+        earlier += regions
     return parts
 
 
-def _without(region: Region, other: Shape) -> list[Region]:
-    shape, density = region.shape, region.density
+def _without(region: Region, earlier: Region) -> list[Region]:
+    shape, other = region.shape, earlier.shape
     if _are_apart(shape, other) or _are_apart(other, shape):
         return [region]
-    if isinstance(shape, Interval) and isinstance(other, Interval):
+    if isinstance(shape, Interval) and isinstance(other, Interval) and not earlier.walls:
         ends = [(shape.low, other.low), (other.high, shape.high)]
-        return [Region(Interval(low, high), density) for low, high in ends if low < high]
-    if isinstance(shape, Polytope) and isinstance(other, Polytope):
-        return [Region(part, density) for part in shape.without(other)]
+        return [replace(region, shape=Interval(low, high)) for low, high in ends if low < high]
+    if isinstance(shape, Polytope) and isinstance(other, Polytope) and not earlier.walls:
+        return [replace(region, shape=part) for part in shape.without(other)]
     outside = ZERO
-    for wall in _walls(other):
-        outside = select(wall, density, outside, outside)
-    return [Region(shape, outside)]
+    for wall in [*earlier.walls, *_walls(other)]:
+        outside = select(wall, region.density, outside, outside)
+    return [replace(region, density=outside)]
 
 
 def _are_apart(first: Shape, second: Shape) -> bool:
@@ -62,7 +62,8 @@ def _walls(shape: Shape) -> list[Formula]:
         return [shape.radius**2 - squared_distance(shape.center)]
     if isinstance(shape, Polytope):
         return [affine_formula(facet.normal, facet.offset) for facet in shape.facets]
-    assert isinstance(shape, Image)
+    if isinstance(shape, Interval):
+        return [variable("x") - shape.low, constant(shape.high) - variable("x")]
     names, matrix = coordinates(shape.dimension), shape.matrix
     offsets = [variable(name) - constant(entry) for name, entry in zip(names, shape.origin, strict=True)]
     if shape.dimension == 2:

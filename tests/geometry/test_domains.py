@@ -83,7 +83,7 @@ def test_star_shaped_polygons_have_the_shoelace_area():
         ({"polygon": [[0, 0], [1, 1], [1, 0], [0, 1]]}, "not simple"),
         ({"polygon": [[0, 0], [2, 0], [1, 0], [1, 1]]}, "not simple"),
         ({"inequalities": ["x1 >= 0", "x2 >= 0"]}, "unbounded"),
-        ({"inequalities": ["x1**2 + x2**2 <= 1"]}, "center, radius"),
+        ({"inequalities": ["x1**2 <= x2"]}, "unbounded"),
         ({"points": [1, 2], "weights": [1]}, "2 points but 1 weights"),
         ({"points": [1], "weights": [-1]}, "negative"),
         ({"union": [[0, 1], SQUARE]}, "different dimensions"),

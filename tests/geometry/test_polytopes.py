@@ -10,11 +10,18 @@ from exactsig.errors import InputError, LimitError
 from exactsig.geometry import HalfSpace, Polytope, polynomial_ring
 
 
+def simplices(polytope, face):
+    lowest = face & -face
+    apex = polytope.vertices[lowest.bit_length() - 1]
+    bases = (base for base in polytope.subfaces(face) if not base & lowest)
+    return [[apex]] if face == lowest else [[apex, *s] for base in bases for s in simplices(polytope, base)]
+
+
 def by_simplices(polytope, polynomial):
     """Dirichlet's formula on a triangulation: a method that shares nothing with the divergence theorem."""
     size, total = polytope.dimension, fmpq(0)
     axes = polynomial_ring(size).gens()
-    for first, *rest in polytope.simplices():
+    for first, *rest in simplices(polytope, (1 << len(polytope.vertices)) - 1) if polytope else ():
         edges = [[a - b for a, b in zip(vertex, first, strict=True)] for vertex in rest]
         place = [
             first[i] + sum(t * edge[i] for t, edge in zip(axes, edges, strict=True)) for i in range(size)
@@ -23,6 +30,16 @@ def by_simplices(polytope, polynomial):
             weight = fmpq(prod(factorial(int(k)) for k in powers), factorial(size + int(sum(powers))))
             total += abs(fmpq_mat(edges).det()) * c * weight
     return total
+
+
+@pytest.mark.parametrize("size", [4, 5])
+def test_a_box_with_one_cut_agrees_with_a_second_method(size):
+    rng = random.Random(size)
+    for _ in range(8):
+        box = Polytope.box([(rng.randint(-2, 0), rng.randint(1, 2)) for _ in range(size)])
+        part = box.cut(HalfSpace([rng.randint(-2, 2) for _ in range(size)], rng.randint(-2, 2)))
+        polynomial = random_polynomial(rng, size)
+        assert part.integral(polynomial) == by_simplices(part, polynomial)
 
 
 def random_polynomial(rng, size):

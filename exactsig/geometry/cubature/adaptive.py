@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Mapping, Sequence
 from itertools import count
+from random import Random
 
 from flint import arb
 
@@ -12,7 +13,7 @@ from exactsig.geometry.cubature.charts import Chart
 from exactsig.geometry.cubature.coverings import charts
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.kinks import KinkedPatch
-from exactsig.geometry.cubature.tiles import Box, Patch, SmoothPatch, volume
+from exactsig.geometry.cubature.tiles import Box, Outcome, Patch, SmoothPatch, volume
 from exactsig.geometry.densities import shown_point
 from exactsig.geometry.signs import Cell
 from exactsig.geometry.switches import is_smooth
@@ -25,6 +26,10 @@ Place = Sequence[Formula]
 # In evaluations at one node, for the whole integral and for each chart. A million take a few seconds.
 MAX_WORK = 30_000_000
 MAX_WORK_PER_CHART = 300_000
+# The work is forecast when this many more tiles are waiting, and again whenever they have quadrupled.
+_FIRST_FORECAST = 100
+_FOLLOWED_TILES = 16
+_FORECAST_MARGIN = 4
 _GUARD_BITS = 32
 # Each tile gets this many bits less than the whole tolerance.
 _TILE_BITS = 4
@@ -97,11 +102,13 @@ class _Refinement:
         heapq.heappush(self.heap, (-urgency, next(self.order), crude, patch, box, place))
 
     def run(self) -> arb:
+        checkpoint = len(self.heap) + _FIRST_FORECAST
         while self.heap:
+            if len(self.heap) > checkpoint and self.heap[0][2].is_finite():
+                checkpoint *= 4
+                self._forecast()
             _, _, crude, patch, box, place = heapq.heappop(self.heap)
-            tolerance = self.scale * self.share
-            outcome = None if crude.is_finite() and crude.rad() <= tolerance else patch.refine(box, tolerance)
-            if outcome is None:
+            if (outcome := self._refined(crude, patch, box)) is None:
                 if not crude.is_finite():
                     raise Undecided(
                         f"the integrand could not be bounded near {_shown(place, patch.locate(box))}; "
@@ -111,15 +118,33 @@ class _Refinement:
                 continue
             self.total += outcome.value
             self.budget -= outcome.work
-            if self.budget < 0:
-                raise Undecided(
-                    "the cubature ran past its limit on work: the integrand varies too fast or is too singular "
-                    "for this many digits"
-                )
+            self._check_work(0)
             for child, part in outcome.tiles:
                 self.push(child, part, place)
             report(f"Integrating: {len(self.heap)} tiles left")
         return self.total
+
+    def _refined(self, crude: arb, patch: Patch, box: Box) -> Outcome | None:
+        tolerance = self.scale * self.share
+        return None if crude.is_finite() and crude.rad() <= tolerance else patch.refine(box, tolerance)
+
+    def _forecast(self) -> None:
+        """Refuse early, by following a random few of the tiles of each generation (Knuth's size of a tree)."""
+        tiles, weight, work, chance = [entry[3:5] for entry in self.heap], 1.0, 0.0, Random(0)
+        while tiles:
+            few = chance.sample(tiles, min(len(tiles), _FOLLOWED_TILES))
+            weight *= len(tiles) / len(few)
+            outcomes = [found for patch, box in few if (found := self._refined(patch.crude(box), patch, box))]
+            work += weight * sum(outcome.work for outcome in outcomes)
+            self._check_work(work / _FORECAST_MARGIN)
+            tiles = [tile for outcome in outcomes for tile in outcome.tiles]
+
+    def _check_work(self, ahead: float) -> None:
+        if ahead > self.budget:
+            raise Undecided(
+                "the cubature would run past its limit on work: the integrand varies too fast or is too "
+                "singular for this many digits"
+            )
 
 
 def _shown(place: Place, point: Mapping[str, arb]) -> str:

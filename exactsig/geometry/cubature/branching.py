@@ -7,9 +7,7 @@ from exactsig.formulas import Formula, nodes, replace, substitute, variable
 from exactsig.geometry.cubature.curves import ACROSS, ANCHOR, GAP
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.orders import critical_arguments, is_critical
-from exactsig.geometry.cubature.tiles import (
-    SmoothPatch,
-)
+from exactsig.geometry.cubature.tiles import SmoothPatch
 from exactsig.geometry.expansions import product
 from exactsig.geometry.switches import Switches, choose, is_smooth
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from flint import fmpq, fmpq_mat
 
-from exactsig.formulas import ONE, Formula, add, call, constant, multiply, rewrite, substitute, variable
-from exactsig.geometry.cells import arrangement, as_halfspace
+from exactsig.formulas import ONE, ZERO, Formula, add, call, constant, multiply, rewrite, substitute, variable
+from exactsig.geometry.cells import arrangement, as_halfspace, cells
 from exactsig.geometry.cubature.charts import Chart, S, T, vanishes
 from exactsig.geometry.cubature.discs import ball_chart, disc_charts
 from exactsig.geometry.cubature.orders import critical_arguments
@@ -23,8 +23,10 @@ def charts(root: Formula, whole: Cell) -> Iterator[Chart]:
     root = condensed(root, coordinates(whole.polytope.dimension), 1)
     singular = _singular_factors(root, whole)
     for cell in _cut_through(singular, whole):
-        for chart in _cover(root, cell, singular):
-            yield from _facing_zero(chart, chart.axes) if singular else [chart]
+        # On a part, a switch may turn off a factor that is not real there.
+        for part, piece in [(cell, root)] if is_smooth(root) or not singular else cells(root, cell):
+            for chart in _cover(piece, part, singular) if piece is not ZERO else ():
+                yield from _facing_zero(chart, chart.axes) if singular else [chart]
 
 
 def _singular_factors(root: Formula, cell: Cell) -> list[Formula]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from flint import acb, arb
+from flint import acb, arb, arb_series
 
-from exactsig.formulas import Formula, enclose, enclose_analytic, variable
+from exactsig.formulas import Formula, enclose, enclose_analytic, taylor, variable
 from exactsig.geometry.cubature.grids import Balls, Span, on_grid
 from exactsig.geometry.cubature.integrands import Integrand
 from exactsig.geometry.cubature.runs import divided
@@ -100,10 +100,14 @@ class Curve:
             roots = self._step(roots, guess, value, enclose(slope(self.switch, self.height), box))
         return roots
 
-    def derivative(self, bases: arb, heights: arb) -> arb:
-        box = {self.base: bases, self.height: heights}
-        along, up = (enclose(slope(self.switch, name), box) for name in (self.base, self.height))
-        return -divided(along, up, self.steepness)
+    def jet(self, bases: arb, terms: int) -> list[arb]:
+        """Taylor coefficients at every base in a ball. Each in turn cancels one term of the switch's series."""
+        found = [self.at(bases) if bases.is_exact() else self.over(bases, bases.mid())]
+        steepness = enclose(slope(self.switch, self.height), {self.base: bases, self.height: found[0]})
+        for k in range(1, terms):
+            path = {self.base: arb_series([bases, 1]), self.height: arb_series(found, prec=k + 1)}
+            found.append(-divided(taylor(self.switch, path, k + 1)[k], steepness, self.steepness))
+        return found
 
     def continued(self, bases: acb, center: arb) -> acb:
         """The analytic continuation to a complex box around an exact base; not finite if there may be none.

@@ -48,6 +48,8 @@ def gaussian_estimate(root: Formula, gaussian: Gaussian) -> Value:
 
 
 def _estimate(covering: list[Chart]) -> Value:
+    if not covering:
+        return Value(0)
     size = max(len(chart.axes) for chart in covering)
     most = min(int((MAX_ESTIMATE_POINTS / len(covering)) ** (1 / size)), _MAX_NODES)
     if most < _LEAST_NODES:

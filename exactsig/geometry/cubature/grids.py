@@ -14,7 +14,6 @@ import numpy as np
 from flint import arb
 
 from exactsig.calculus import legendre_rule
-from exactsig.errors import Undecided
 from exactsig.formulas import Formula, build, enclose, integer_exponent, nodes, variable
 from exactsig.numbers import FUNCTIONS, integer_power
 
@@ -22,7 +21,6 @@ from exactsig.numbers import FUNCTIONS, integer_power
 Balls = Any
 Span = tuple[arb, arb]
 
-MAX_GRID_POINTS = 20_000_000
 _MAX_POINTS_AT_ONCE = 20_000
 _ELEMENTWISE = {name: np.frompyfunc(getattr(arb, name), 1, 1) for name in (*FUNCTIONS, "sqrt", "rsqrt")}
 _INTEGER_POWER = np.frompyfunc(integer_power, 2, 1)
@@ -108,8 +106,6 @@ class GridSum:
 
     def _contract(self, axes: list[int], factors: list[Formula]) -> arb:
         points = prod(self.weights[axis].size for axis in axes)
-        if points > MAX_GRID_POINTS:
-            raise Undecided(f"this many digits would take a rule with {points:,} nodes; ask for fewer")
         if points > _MAX_POINTS_AT_ONCE:
             return self._in_halves(axes, factors)
         self.work += points

@@ -26,6 +26,7 @@ from exactsig.formulas import (
 )
 from exactsig.geometry.cubature.grids import Span
 from exactsig.geometry.cubature.orders import (
+    MEAN,
     FaceOrders,
     Mode,
     Split,
@@ -137,9 +138,13 @@ def _analytic_range(root: Formula, box: Mapping[str, Any]) -> acb:
         names = {g: variable(f"inner{i}") for i, g in enumerate(inner)}
         root.cache["outer"] = replace(root, names), names
     outer, names = root.cache["outer"]
-    center, ranges = {name: part.mid() for name, part in box.items()}, {}
+    # The variables of an envelope stand for means, not for points, so they keep their whole range.
+    moving = [name for name in box if not name.startswith(MEAN)]
+    center, ranges = {**box, **{name: box[name].mid() for name in moving}}, {}
     for g, stand_in in names.items():
-        terms = (enclose_analytic(slope(g, x), box) * (box[x] - center[x]) for x in sorted(g.variables))
+        terms = (
+            enclose_analytic(slope(g, x), box) * (box[x] - center[x]) for x in moving if x in g.variables
+        )
         forms = enclose_analytic(g, box), sum(terms, enclose_analytic(g, center))
         ranges[stand_in.payload] = min(forms, key=lambda form: form.rad())
     return enclose_analytic(outer, {**box, **ranges}) if names else ball
@@ -184,7 +189,10 @@ def _stretched(root: Formula, axis: Formula, power: int) -> Formula:
 
 
 def clamped(root: Formula) -> Formula:
-    """The formula with each radicand raised to zero, since rounding takes a range that ends at zero below it."""
+    """The formula with each radicand raised to zero, since rounding takes a range that ends at zero below it.
+
+    This changes no value on the domain, where `check_real` has proved the radicands nonnegative.
+    """
 
     def rule(node: Formula) -> Formula:
         if node.op == "pow" and integer_exponent(node) is None and node.args[0].variables:
@@ -211,8 +219,8 @@ def _degree(root: Formula, name: str) -> int | None:
     return degrees[root]
 
 
-def check_real(root: Formula, point: Mapping[str, arb]) -> None:
-    """Refuse a formula that certainly has no real value at the point."""
+def check_defined(root: Formula, point: Mapping[str, arb]) -> None:
+    """Refuse a formula that certainly takes an undefined branch at the point."""
 
     def taken(node: Formula) -> Sequence[Formula]:
         if node.op != "select":
@@ -223,6 +231,3 @@ def check_real(root: Formula, point: Mapping[str, arb]) -> None:
     for node in nodes(root, taken):
         if node.op == "undefined":
             raise InputError(f"the integrand is undefined ({node.payload})")
-        is_radical = node.op == "log" or (node.op == "pow" and integer_exponent(node) is None)
-        if is_radical and enclose(node.args[0], point) < 0:
-            raise InputError("the integrand is not real")

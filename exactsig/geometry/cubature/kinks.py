@@ -14,7 +14,7 @@ from exactsig.formulas import ZERO, Formula, enclose, taylor, variable
 from exactsig.geometry.cubature.branching import Branching
 from exactsig.geometry.cubature.curves import Curve, Strip
 from exactsig.geometry.cubature.grids import Span
-from exactsig.geometry.cubature.integrands import Integrand, check_real, clamped
+from exactsig.geometry.cubature.integrands import Integrand, check_defined, clamped
 from exactsig.geometry.cubature.runs import Jet, Run, sign_runs
 from exactsig.geometry.cubature.tiles import (
     TILE_WORK,
@@ -51,7 +51,7 @@ class KinkedPatch:
     def sample(self, box: Box) -> arb:
         point = inner_point(self.names, box)
         if not (value := enclose(self.integrand.value, point)).is_finite():
-            check_real(self.integrand.value, point)
+            check_defined(self.integrand.value, point)
         return value
 
     def locate(self, box: Box) -> Mapping[str, arb]:
@@ -153,7 +153,7 @@ class _Sweep:
             series = taylor(switch, {self.base: arb_series([center, 1]), self.height: height}, terms)
             return [series[k] for k in range(terms)]
 
-        return sign_runs(jet, (4, working_bits() // 3), self.bases, tolerance)
+        return sign_runs(jet, self.bases, tolerance)
 
     def _columns(self) -> list[tuple[Span, dict[Formula, int], list[Curve]]] | None:
         """Intervals of the base, each with the signs at the bottom and the curves above it in order."""
@@ -187,8 +187,12 @@ class _Sweep:
         return (steepness.abs_lower() * side * self.slack).lower()
 
     def _stacks(self, curves: list[Curve], span: Span) -> list[tuple[Span, list[Curve]]] | None:
-        pairs, tolerance = list(combinations(curves, 2)), self._tolerance(arb(1), self.top - self.bottom)
-        common = _common_runs([sign_runs(_separation(*pair), (1,), span, tolerance) for pair in pairs], span)
+        pairs = list(combinations(curves, 2))
+        traces = [
+            sign_runs(_separation(*pair), span, self._tolerance(pair[1].steepness, self.top - self.bottom))
+            for pair in pairs
+        ]
+        common = _common_runs(traces, span)
         if common is None:
             return None
         stacks = []
@@ -232,14 +236,15 @@ class _Sweep:
 
 
 def _separation(first: Curve, second: Curve) -> Jet:
+    """The second switch along the first curve, with the sign that is positive where the first is higher."""
+
     def jet(bases: arb, terms: int) -> list[arb]:
-        heights = [curve.over(bases, bases.mid()) for curve in (first, second)]
-        if terms == 1:
-            return [heights[0] - heights[1]]
-        return [
-            heights[0] - heights[1],
-            first.derivative(bases, heights[0]) - second.derivative(bases, heights[1]),
-        ]
+        path = {
+            first.base: arb_series([bases, 1]),
+            first.height: arb_series(first.jet(bases, terms), prec=terms),
+        }
+        series = taylor(second.switch, path, terms)
+        return [series[k] if second.steepness > 0 else -series[k] for k in range(terms)]
 
     return jet
 

@@ -31,6 +31,9 @@ from exactsig.geometry.switches import is_smooth
 Orders = tuple[fmpq, ...]
 Split = tuple[Orders, Formula]
 
+# How the names of the new variables start.
+MEAN = "theta"
+
 _MAX_MEAN_VALUE_ORDER = 4
 # On (0, 1], log t = t**(-1/16) * L with -16/e <= L <= 0.
 _LOG_ORDER = fmpq(-1, 16)
@@ -165,7 +168,7 @@ class FaceOrders:
 
     def _new_variable(self) -> Formula:
         self._fresh += 1
-        return variable(f"theta{self._fresh}")
+        return variable(f"{MEAN}{self._fresh}")
 
     def _regular(self, node: Formula) -> Split:
         expansion = expand(node, self.axes)

@@ -6,6 +6,7 @@ from flint import arb, arb_poly
 
 from exactsig.geometry.cubature.grids import Span
 from exactsig.geometry.cubature.tiles import hull, middle
+from exactsig.numbers import working_bits
 
 # The first so many Taylor coefficients, for every centre in a ball.
 Jet = Callable[[arb, int], Sequence[arb]]
@@ -16,15 +17,15 @@ _MAX_STEPS = 600
 _MAX_NEWTON_STEPS = 200
 
 
-def sign_runs(jet: Jet, orders: Sequence[int], span: Span, tolerance: arb) -> list[Run] | None:
-    """Runs that tile the interval, from left to right. Later `orders` are for where h seems to vanish."""
+def sign_runs(jet: Jet, span: Span, tolerance: arb) -> list[Run] | None:
+    """Runs that tile the interval, from left to right."""
     runs: list[Run] = []
     pending = [span]
     for _ in range(_MAX_STEPS):
         if not pending:
             return runs
         low, high = part = pending.pop()
-        if (found := _settled(jet, orders, part, tolerance)) is None:
+        if (found := _settled(jet, part, tolerance)) is None:
             pending += [(middle(part), high), (low, middle(part))]
             continue
         for piece, sign in found:
@@ -40,10 +41,10 @@ def _sign(ball: arb, tolerance: arb) -> int | None:
     return int(above) - int(below) if above or below else None
 
 
-def _settled(jet: Jet, orders: Sequence[int], span: Span, tolerance: arb) -> list[Run] | None:
+def _settled(jet: Jet, span: Span, tolerance: arb) -> list[Run] | None:
     center, whole = middle(span), hull(span)
     offsets = whole - center
-    for order in orders:
+    for order in (4, 12, max(16, working_bits() // 3)):
         known = jet(center, order)[:order]
         # With the last coefficient taken over the interval, this encloses h, and its derivative h'.
         model = arb_poly([*known, jet(whole, order + 1)[order]])
@@ -52,7 +53,8 @@ def _settled(jet: Jet, orders: Sequence[int], span: Span, tolerance: arb) -> lis
         slope = model.derivative()(offsets)
         if slope.is_finite() and not slope.contains(0):
             return _monotone(jet, span, slope, tolerance)
-        if not abs(arb_poly(known)(offsets)) <= tolerance:
+        # A higher order pays only where h is far smaller than the remainder.
+        if not abs(arb_poly(known)(offsets)) <= tolerance.max(model(offsets).rad() / 16):
             break
     return None
 

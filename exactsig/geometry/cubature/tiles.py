@@ -8,9 +8,10 @@ from typing import Protocol
 
 from flint import acb, arb, fmpq
 
+from exactsig.errors import Undecided
 from exactsig.formulas import enclose, substitute, variable
 from exactsig.geometry.cubature.grids import Balls, GridSum, Span, gauss_rule
-from exactsig.geometry.cubature.integrands import Integrand, check_real
+from exactsig.geometry.cubature.integrands import Integrand, check_defined
 from exactsig.geometry.expansions import condensed
 from exactsig.numbers import magnitude_bits, rational_ends, working_bits
 
@@ -25,8 +26,11 @@ _MAX_EXACT_DEGREE = 400
 _MAX_CONDENSED_DEGREE = 9
 # With so few nodes in a tile, trying another ellipse costs more than it can save.
 _FEW_NODES = 200
-# The cost of bounding a tile, in evaluations at one node.
+# The cost of bounding a tile in the plane, in evaluations at one node.
 TILE_WORK = 500
+# Beyond this precision, an evaluation counts as several.
+_CHEAP_BITS = 600
+MAX_RULE_WORK = 20_000_000
 
 
 @dataclass
@@ -70,6 +74,10 @@ def inner_point(names: Sequence[str], box: Box) -> dict[str, arb]:
     return {name: (low + (high - low) * fmpq(41 + 13 * i, 103)).mid() for i, (name, (low, high)) in spans}
 
 
+def _bounding_work(box: Box) -> int:
+    return TILE_WORK * (1 if len(box) == 2 else 10)
+
+
 def halved(patch: Patch, box: Box, axes: Sequence[int]) -> Outcome | None:
     choices = [[span] for span in box]
     for axis in axes:
@@ -77,7 +85,7 @@ def halved(patch: Patch, box: Box, axes: Sequence[int]) -> Outcome | None:
         if not low < cut < high or magnitude_bits(high - low) < -working_bits():
             return None
         choices[axis] = [(low, cut), (cut, high)]
-    return Outcome(tiles=[(patch, part) for part in product(*choices)])
+    return Outcome(tiles=[(patch, part) for part in product(*choices)], work=_bounding_work(box))
 
 
 class SmoothPatch:
@@ -104,7 +112,7 @@ class SmoothPatch:
         point = self.extended(inner_point(self.names, box), box)
         value = enclose(self.integrand.value, point)
         if not value.is_finite() and self.is_inside(point):
-            check_real(self.integrand.value, point)
+            check_defined(self.integrand.value, point)
         return value
 
     def locate(self, box: Box) -> Mapping[str, arb]:
@@ -140,6 +148,9 @@ class SmoothPatch:
             blamed = [axis for axis in failed if self._plan(thin[axis], box, axis, tolerance / size) is None]
             return blamed or [axis for axis in axes if axis in failed or self.degree(axis) != 0]
         counts, errors = zip(*(plan for plan in plans if plan is not None), strict=True)
+        cost = 1 + int((working_bits() / _CHEAP_BITS) ** 1.7)
+        if (least := self._least_points(counts)) * cost > MAX_RULE_WORK:
+            raise Undecided(f"this many digits would take a rule with {least:,} nodes; ask for fewer")
         rules = [gauss_rule(count, box[axis], axis, len(box)) for axis, count in enumerate(counts)]
         point = {name: points for name, (points, _) in zip(self.names, rules, strict=True)}
         grid = GridSum(self.extended(point, box), [weights for _, weights in rules])
@@ -147,7 +158,16 @@ class SmoothPatch:
         if not value.is_finite():
             return axes
         # The weights are positive, so the errors of the axes add up.
-        return Outcome(value + arb(0, (sum(errors) * size).upper()), work=TILE_WORK + grid.work)
+        return Outcome(
+            value + arb(0, (sum(errors) * size).upper()), work=_bounding_work(box) + grid.work * cost
+        )
+
+    def _least_points(self, counts: Sequence[int]) -> int:
+        """The size of the largest grid that one factor of the integrand needs."""
+        root, along = self.integrand.value, dict(zip(self.names, counts, strict=True))
+        return max(
+            prod(along.get(x, 1) for x in f.variables) for f in (root.args if root.op == "mul" else [root])
+        )
 
     def _plan(self, balls: dict[str, Balls], box: Box, axis: int, tolerance: arb) -> tuple[int, arb] | None:
         """The number of nodes along an axis, and a bound on the error of their weighted mean."""
