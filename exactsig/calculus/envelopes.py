@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 from flint import arb, arb_series, fmpq
 
+from exactsig.calculus.exponentials import Factoring
 from exactsig.calculus.germs import Germ
 from exactsig.formulas import (
     ONE,
     ZERO,
     Formula,
-    add,
     call,
     enclose,
     exact_coefficients,
     in_simpler_terms,
     integer_exponent,
-    multiply,
+    nodes,
     outer_slope,
     select_name,
+    split_coefficient,
     substitute,
     taylor,
     variable,
@@ -70,7 +71,7 @@ class Envelopes:
     ) -> None:
         self.start, self._known = start, known
         self._found: dict[Formula, Envelope | None] = {}
-        self._factored: dict[Formula, tuple[Formula, Formula]] = {}
+        self._factoring = Factoring(self._may_be_positive)
         # What has been factored goes to a copy that does not factor, or there would be no end to it.
         self._plain: Envelopes = self if is_plain else Envelopes(start, known, is_plain=True)
 
@@ -104,6 +105,9 @@ class Envelopes:
 
     def _by_rule(self, node: Formula) -> Envelope | None:
         if node.op == "select":
+            # A long Piecewise is a deep chain, so it is taken from its far end.
+            for inner in nodes(node, self._open_selects)[:-1]:
+                self.of(inner)
             return self._select(node)
         if (simpler := in_simpler_terms(node)) is not node:
             return self.of(simpler)
@@ -114,7 +118,8 @@ class Envelopes:
             return self._through_exponent(node)
         match node.op:
             case "add":
-                return self.sum(args)
+                total = self.sum(args)
+                return self._cancelling_sum(node) if total.ball.contains(0) else total
             case "mul":
                 return reduce(Envelope.times, args)
             case "pow":
@@ -122,6 +127,8 @@ class Envelopes:
             case "floor":
                 return self.sum([args[0], _bounded(_up_to(arb(-1)))])
             case "log":
+                if args[0].ball.contains(1) and (small := self._small(node.args[0] - 1)) is not None:
+                    return small[0].times(_bounded(1 / (1 + small[1])))
                 return self._logarithm(args[0])
             case "exp":
                 return self._exponential(args[0])
@@ -129,51 +136,54 @@ class Envelopes:
 
     def _through_exponent(self, node: Formula) -> Envelope | None:
         """Parts that are too large for an envelope may make up something small, as in 1/(exp(1/x) - 1)."""
-        if self._plain is self:
-            return None
-        if node.op == "log":
-            exponent, rest = self.factored(node.args[0])
-            return self._plain.of(exponent + call("log", rest))
-        exponent, rest = self.factored(node)
-        return self._plain.of(call("exp", exponent) * rest)
+        return None if self._plain is self else self._plain.of(self._factoring.rewritten(node))
 
-    def factored(self, node: Formula) -> tuple[Formula, Formula]:
-        """(g, h) with node = exp(g) h, where the largest exponential of each sum has been taken out."""
-        node = in_simpler_terms(node)
-        if node.op == "exp":
-            return node.args[0], ONE
-        if node.op not in ("add", "mul", "pow"):
-            return ZERO, node
-        if node not in self._factored:
-            parts = [self.factored(arg) for arg in node.args]
-            if node.op == "pow":
-                found = parts[0][0] * node.args[1], parts[0][1] ** node.args[1]
-            elif node.op == "mul":
-                found = add(g for g, _ in parts), multiply(h for _, h in parts)
+    def _may_be_positive(self, node: Formula) -> bool:
+        envelope = self._plain.of(node)
+        return envelope is None or envelope.ball > 0
+
+    def _small(self, node: Formula) -> tuple[Envelope, arb] | None:
+        """The envelope of a node that tends to zero, and its range."""
+        envelope, unit = self.of(node), _bounded(arb(1))
+        return (
+            None
+            if envelope is None or envelope.outgrows(unit) >= 0
+            else (envelope, self.widened(envelope, unit))
+        )
+
+    def _cancelling_sum(self, node: Formula) -> Envelope:
+        """A sum whose constant may cancel, as in exp(a) - 1 or 1 - cos(a) for small a, by Taylor's theorem."""
+        constant, terms = fmpq(0), []
+        for term in node.args:
+            coefficient, core = split_coefficient(term)
+            core = in_simpler_terms(core)
+            if core is ONE:
+                constant += coefficient
+            elif core.op in ("exp", "cos") and (small := self._small(core.args[0])) is not None:
+                a, values = small
+                constant += coefficient
+                slope = values.exp() if core.op == "exp" else -values.cos() / 2
+                terms.append((a if core.op == "exp" else a.times(a)).times(_bounded(slope * coefficient)))
             else:
-                top = reduce(lambda a, b: a if self._is_at_most(b, a) else b, (g for g, _ in parts))
-                found = top, add(h if g is top else call("exp", g - top) * h for g, h in parts)
-            self._factored[node] = found
-        return self._factored[node]
-
-    def _is_at_most(self, first: Formula, second: Formula) -> bool:
-        """A guess of which exponent is the larger. A wrong one only loses the bound."""
-        difference = self._plain.of(first - second)
-        return difference is not None and not difference.ball > 0
+                terms.append(self.of(term) or _bounded(arb.nan()))
+        return self.sum([_bounded(arb(constant)), *terms])
 
     def sign(self, node: Formula) -> int | None:
         envelope = self.of(node)
         if envelope is None or not ball_sign(envelope.ball):
-            exponent, rest = self.factored(node)
+            exponent, rest = self._factoring.of(node)
             envelope = None if exponent is ZERO else self._plain.of(rest)
         return None if envelope is None else ball_sign(envelope.ball)
 
     def outgrows_powers(self, node: Formula) -> bool:
         """Whether |node| eventually exceeds every exp(c * u), as exp(1/x) does."""
-        exponent, rest = map(self._plain.of, self.factored(node))
+        exponent, rest = map(self._plain.of, self._factoring.of(node))
         if exponent is None or rest is None:
             return False
         return exponent.outgrows(_linear()) > 0 and exponent.ball > 0 and rest.ball != 0
+
+    def _open_selects(self, node: Formula) -> list[Formula]:
+        return [arg for arg in node.args if arg.op == "select" and arg not in self._found]
 
     def _select(self, node: Formula) -> Envelope | None:
         switch = self.of(node.args[0])
@@ -212,6 +222,8 @@ class Envelopes:
         if values is None:
             limit = arb.pi() / 2 if name == "atan" else arb(1)
             sign = ball_sign(argument.ball)
+            if sign and name == "sinc":
+                return Envelope(-argument.decay, -argument.power, arb(0, 1) / argument.ball)
             if sign and name in ("atan", "tanh", "erf"):
                 least = argument.ball.abs_lower() / self.widened(_bounded(arb(1)), argument).upper()
                 return _bounded(sign * getattr(least, name)().union(limit))

@@ -69,7 +69,7 @@ class Germ:
                 return Germ(formula, point, side, ramification)
             except _Ramify as request:
                 ramification *= request.args[0]
-            except _OutOfClass:
+            except (_OutOfClass, RecursionError):
                 break
         return None
 

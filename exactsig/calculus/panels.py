@@ -13,11 +13,18 @@ from exactsig.numbers import Value, magnitude_bits, precision, working_bits
 Limit = arb | Value | None
 # Radii of the discs that are tried for Cauchy's estimate, in half-widths of the panel.
 _RATIOS = (2.5, 5.0, 16.0, 128.0, 2.0**14, 2.0**28, 2.0**56)
+_BOUNDING_BITS = 256
 
 
-def bounding_precision(center: arb, radius: arb) -> AbstractContextManager[None]:
-    """Enough precision for a mere bound on a panel."""
-    return precision(min(working_bits(), 256) + max(magnitude_bits(center) - magnitude_bits(radius), 0))
+def bounding_precision(formula: Formula, center: arb, radius: arb) -> AbstractContextManager[None]:
+    """Enough precision for a mere bound on a panel. That is all of it, if fewer bits lose the formula's value."""
+    depth = max(magnitude_bits(center) - magnitude_bits(radius), 0)
+    if working_bits() > _BOUNDING_BITS:
+        with precision(_BOUNDING_BITS // 2 + depth):
+            is_lost = bound_on_box(formula, center, arb(0), arb(0)) is None
+        if not is_lost:
+            return precision(_BOUNDING_BITS + depth)
+    return precision(working_bits() + depth)
 
 
 def bound_on_box(formula: Formula, center: arb, half_width: arb, half_height: arb) -> arb | None:
@@ -33,7 +40,7 @@ def cauchy_terms(formula: Formula, center: arb, radius: arb, tolerance: arb) -> 
     If |f| <= M on a disc `ratio` times as wide, the terms from n on sum to at most M ratio**-n / (1 - 1/ratio).
     """
     best: tuple[int, arb] | None = None
-    with bounding_precision(center, radius):
+    with bounding_precision(formula, center, radius):
         for ratio in _RATIOS:
             if (bound := bound_on_box(formula, center, radius * ratio, radius * ratio)) is None:
                 break

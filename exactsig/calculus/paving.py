@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from flint import arb, arb_poly, fmpq
 
+from exactsig.calculus.exponentials import steadied
 from exactsig.calculus.interpolation import interpolate, noise_level
 from exactsig.calculus.panels import Panel, TaylorPanel, taylor_polynomial
 from exactsig.calculus.pieces import Piece
-from exactsig.calculus.points import depth_bits, gap, hull, probes, shown
+from exactsig.calculus.points import depth_bits, gap, hull, lost_bits, probes, shown
 from exactsig.calculus.quadrature import gauss_mean
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.errors import Undecided
-from exactsig.formulas import enclose
+from exactsig.formulas import Formula, enclose
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, rational_ends, working_bits
 from exactsig.progress import report
 
@@ -32,6 +33,8 @@ class _Interval(NamedTuple):
     upper: fmpq
     left: arb | None
     right: arb | None
+    # The piece's formula, or another form of it that is easier to bound here.
+    formula: Formula
 
     def ends(self) -> tuple[arb, arb]:
         return arb(self.lower) if self.left is None else self.left, arb(
@@ -92,20 +95,29 @@ class _Paving:
                 raise Undecided(f"the formula varies too fast near x = {shown(Value(interval.lower))}")
             if looked_at % 256 == 255:
                 report(f"modelling the function: {len(self.found):,} panels")
-            with precision(working_bits() + depth_bits(interval.lower, interval.upper)):
+            with precision(working_bits() + self._extra_bits(interval)):
                 self._cover(interval, values)
         return [panel for *_, panel in sorted(self.found, key=lambda entry: entry[:2])]
+
+    def _extra_bits(self, interval: _Interval) -> int:
+        """What it takes to tell the ends apart, and for a stubborn interval, to see past terms that cancel."""
+        formula, lower, upper = interval.formula, interval.lower, interval.upper
+        is_stubborn = (
+            not formula.is_total and formula.grade is not Grade.ESTIMATED and self._depth(interval) > 3
+        )
+        return depth_bits(lower, upper) + (
+            lost_bits(formula, lower + (upper - lower) * _SAMPLE) if is_stubborn else 0
+        )
 
     def _is_hopeless(self) -> bool:
         """Whether the waiting intervals would need far more panels than are allowed, to judge by samples."""
         if len(self.queue) < 64:
             return False
         for *_, waiting, _ in self.queue[:: len(self.queue) // 4]:
-            formula = self.pieces[waiting.piece].formula
             for lower, upper in probes(waiting.lower, waiting.upper, 4 * MAX_INTERVALS // len(self.queue)):
-                with precision(working_bits() + depth_bits(lower, upper)):
-                    values = enclose(formula, {"x": hull(lower, upper)})
-                    if self._fit(_Interval(waiting.piece, lower, upper, None, None), values) is not None:
+                probe = _Interval(waiting.piece, lower, upper, None, None, waiting.formula)
+                with precision(working_bits() + self._extra_bits(probe)):
+                    if self._fit(probe, enclose(probe.formula, {"x": hull(lower, upper)})) is not None:
                         return False
         return True
 
@@ -127,7 +139,7 @@ class _Paving:
                 return
             start, start_ball = self._end(index, piece.left, 1)
             stop, stop_ball = self._end(index, piece.right, -1)
-            self._push(_Interval(index, start, stop, start_ball, stop_ball))
+            self._push(_Interval(index, start, stop, start_ball, stop_ball, piece.formula))
 
     def _end(self, index: int, point: Value, side: int) -> tuple[fmpq, arb | None]:
         """Where the ordinary panels begin, and the end's ball if that is not the same number."""
@@ -151,7 +163,7 @@ class _Paving:
             ]
             values = arb(0, 4 * (abs(sample) + abs(ends[0]) + abs(ends[1])))
         else:
-            values = enclose(piece.formula, {"x": hull(lower, upper)})
+            values = enclose(interval.formula, {"x": hull(lower, upper)})
         size = magnitude_bits(values * (upper - lower)) if values.is_finite() else float("inf")
         heapq.heappush(self.queue, (-size, -next(self.ticket), interval, values))
 
@@ -160,8 +172,8 @@ class _Paving:
         return int(((upper - lower) / (interval.upper - interval.lower)).floor().bit_length())
 
     def _cover(self, interval: _Interval, values: arb) -> None:
-        index, lower, upper, left, right = interval
-        is_estimated = self.pieces[index].formula.grade is Grade.ESTIMATED
+        index, lower, upper, *_ = interval
+        is_estimated = interval.formula.grade is Grade.ESTIMATED
         if (fitted := self._fit(interval, values)) is not None:
             self.found.append(
                 (index, lower, TaylorPanel(*interval.ends(), hull(lower, upper).mid(), *fitted))
@@ -170,13 +182,20 @@ class _Paving:
             raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")
         else:
             middle = (lower + upper) / 2
-            self._push(_Interval(index, lower, middle, left, None))
-            self._push(_Interval(index, middle, upper, None, right))
+            for half in (
+                interval._replace(upper=middle, right=None),
+                interval._replace(lower=middle, left=None),
+            ):
+                if self._depth(half) % 4 == 2 and self._depth(half) > 4 and not is_estimated:
+                    half = half._replace(
+                        formula=steadied(self.pieces[index].formula, (half.lower + half.upper) / 2)
+                    )
+                self._push(half)
 
     def _fit(self, interval: _Interval, values: arb) -> tuple[arb_poly, arb] | None:
         """A polynomial about the interval's midpoint and its error, if the interval need not be cut."""
-        index, lower, upper, left, right = interval
-        formula, ball = self.pieces[index].formula, hull(lower, upper)
+        _, lower, upper, left, right, formula = interval
+        ball = hull(lower, upper)
         is_estimated = formula.grade is Grade.ESTIMATED
         # Nothing is gained by cutting an interval that is hardly wider than its end's ball.
         is_stuck = any(end is not None and not 64 * end.rad() < upper - lower for end in (left, right))

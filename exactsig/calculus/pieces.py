@@ -26,6 +26,7 @@ from exactsig.formulas import (
 from exactsig.numbers import Grade, Value, precision
 
 MAX_PIECES = 100_000
+_MANY_NODES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,15 @@ class Piece:
         return as_polynomial(self.formula)
 
     def may_be_singular_at(self, end: Value) -> bool:
-        return self.is_smooth and not self.formula.is_total and not is_regular(self.formula, end)
+        if self.formula.is_total or self.formula.grade is Grade.ESTIMATED:
+            return False
+        if not self.is_smooth:
+            # Bounds near a singular point take radicands to be nonnegative, which in a sliver nobody has shown.
+            with precision(128):
+                is_bounded = enclose(self.formula, {"x": end.ball()}).is_finite()
+            if is_bounded or any(_is_root(node) for node in nodes(self.formula)):
+                return False
+        return not is_regular(self.formula, end)
 
 
 def split(formula: Formula, left: Value, right: Value) -> list[Piece]:
@@ -89,6 +98,10 @@ def _innermost(formula: Formula, settled: frozenset[Formula]) -> list[Formula]:
             unsettled.add(node)
             found.append(node)
     return found
+
+
+def _is_root(node: Formula) -> bool:
+    return node.op == "pow" and node.args[1].value is not None and integer_exponent(node) is None
 
 
 def _is_critical(node: Formula) -> bool:
@@ -136,6 +149,8 @@ class _Round:
 
     def parts(self, settled: frozenset[Formula]) -> list[tuple[Piece, frozenset[Formula]]]:
         found = {node: self._zeros_for(node) for node in self.switches}
+        if len(found) > _MANY_NODES and (coarse := self._cut_coarsely(found, settled)):
+            return coarse
         try:
             return self._cut(found, settled)
         except Undecided:
@@ -144,6 +159,33 @@ class _Round:
         # Two zeros can't be told apart. Cut at one, exact if possible; the other then meets it as an end.
         first = min(found, key=lambda node: exact_coefficients(node.args[0]) is None)
         return self._cut({first: found[first]}, settled)
+
+    def _cut_coarsely(
+        self, found: dict[Formula, list[Zeros]], settled: frozenset[Formula]
+    ) -> list[tuple[Piece, frozenset[Formula]]]:
+        """Cuts at a few of many rational zeros. Each part's formula then shrinks, so n kinks cost n log n."""
+        kinks = {
+            node: [point.rational for zeros in group for point in zeros.points]
+            for node, group in found.items()
+        }
+        points = {point for group in kinks.values() for point in group}
+        if (
+            None in points
+            or len(points) <= _MANY_NODES
+            or any(zeros.doubts for zeros in self._zeros.values())
+        ):
+            return []
+        ordered = sorted(point for point in points if point is not None)
+        cuts = [ordered[len(ordered) * k // 4] for k in (1, 2, 3)]
+        parts = []
+        for index, ends in enumerate(pairwise([self.piece.left, *map(Value, cuts), self.piece.right])):
+            inside = set(ordered[len(ordered) * index // 4 : len(ordered) * (index + 1) // 4]).difference(
+                cuts
+            )
+            steady = [node for node in found if inside.isdisjoint(kinks[node])]
+            resolved = self._resolutions(steady, Piece(ends[0], ends[1], self.piece.formula), between(*ends))
+            parts.append((Piece(ends[0], ends[1], replace(self.piece.formula, resolved)), settled))
+        return parts
 
     def _cut(
         self, found: dict[Formula, list[Zeros]], settled: frozenset[Formula]
@@ -164,7 +206,9 @@ class _Round:
 
     def _sign(self, switch: Formula, sample: fmpq) -> int | None:
         vanishes = any(self._zeros[shape(factor)].is_everywhere for factor in factors(switch))
-        return 0 if vanishes else sign_at(switch, sample)
+        sign = 0 if vanishes else sign_at(switch, sample)
+        # Only an exact test shows that a constant factor such as sin(pi) is zero.
+        return evaluate(switch, {"x": sample}).sign() if sign is None else sign
 
     def _resolutions(self, critical: list[Formula], part: Piece, sample: fmpq) -> dict[Formula, Formula]:
         """What each critical node is on the part, where every switch keeps the sign that it has at the sample."""

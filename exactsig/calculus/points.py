@@ -1,5 +1,6 @@
 """Points on the line: simple zeros of formulas, rationals between numbers, and signs there."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from flint import acb, arb, arb_series, fmpq
@@ -17,9 +18,11 @@ from exactsig.formulas import (
     split_coefficient,
     taylor,
 )
-from exactsig.numbers import Value, ball_sign, precision, simplest_between, working_bits
+from exactsig.numbers import Grade, Value, ball_sign, precision, simplest_between, working_bits
 
 _BITS = (64, 256, 1024, 4096)
+_MAX_FACTORS = 64
+_EXTRA_BITS = (0, 128, 512, 2048, 8192)
 
 
 def hull(lower: fmpq, upper: fmpq) -> arb:
@@ -70,20 +73,58 @@ def sign_at(formula: Formula, point: fmpq) -> int | None:
     return None
 
 
+def lost_bits(formula: Formula, point: fmpq) -> int:
+    """About how much precision goes to cancellation in the formula at the point, or 0 if that can't be seen."""
+    for extra in _EXTRA_BITS:
+        with precision(96 + extra):
+            if enclose(formula, {"x": arb(point)}).rel_accuracy_bits() > 32:
+                return extra
+    return 0
+
+
 def is_regular(formula: Formula, point: Value) -> bool:
     """Whether the formula is plainly analytic at the point. False decides nothing."""
-    with precision(128):
-        return enclose_analytic(formula, {"x": acb(point.ball())}).is_finite()
+    # A second look is for terms that cancel, as in 1/(1 - erf(x)) at 30.
+    for bits in (128, 2048) if point.grade is Grade.EXACT else (128,):
+        with precision(bits):
+            if enclose_analytic(formula, {"x": acb(point.ball())}).is_finite():
+                return True
+    return False
 
 
 def shape(formula: Formula) -> object:
-    """What a formula shares with its nonzero rational multiples."""
+    """What a formula shares with its nonzero rational multiples. It is good for as long as the formula lives."""
+    if "shape" not in formula.cache:
+        formula.cache["shape"] = _shape(formula)
+    return formula.cache["shape"]
+
+
+def _shape(formula: Formula) -> object:
     scale, rest = split_coefficient(formula)
     if scale == 0:
-        return formula
-    terms = [split_coefficient(term) for term in (rest.args if rest.op == "add" else (rest,))]
-    unit = min(terms, key=lambda term: (term[0] == 0, id(term[1])))[0] or fmpq(1)
-    return frozenset((coefficient / unit, term) for coefficient, term in terms)
+        return id(formula)
+    terms = [_multiple_of(term) for term in (rest.args if rest.op == "add" else (formula,))]
+    unit = min(terms, key=lambda term: (term[0] == 0, term[1]))[0] or fmpq(1)
+    return frozenset(Counter((coefficient / unit, core) for coefficient, core in terms).items())
+
+
+def _multiple_of(term: Formula) -> tuple[fmpq, tuple[int, ...]]:
+    """A rational coefficient, and the identities of what it multiplies. A constant may hold one too."""
+    coefficient, cores = fmpq(1), []
+    parts: list[Formula | Value] = [term]
+    while parts:
+        part = parts.pop()
+        if part.rational is not None:
+            coefficient *= part.rational
+        elif part.op == "mul":
+            parts += part.args
+        elif isinstance(part, Formula) and part.value is not None:
+            parts.append(part.value)
+        else:
+            cores.append(id(part))
+        if len(parts) + len(cores) > _MAX_FACTORS:
+            return fmpq(1), (id(term),)
+    return coefficient, tuple(sorted(cores))
 
 
 @dataclass

@@ -35,7 +35,7 @@ def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] 
     """
     best: tuple[int, arb] | None = None
     center, radius = span.mid(), span.rad()
-    with bounding_precision(center, radius):
+    with bounding_precision(formula, center, radius):
         for rho in _ELLIPSES:
             # A part's ellipse lies in the box around the whole span's.
             inverse = 1 / arb(rho)
@@ -56,7 +56,8 @@ def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] 
 def gauss_mean(formula: Formula, left: arb, right: arb, span: arb, tolerance: arb) -> arb | None:
     """The mean from left to right, which lie in `span`, if a rule of moderate size meets the tolerance."""
     found = _node_count(formula, span, tolerance)
-    if found is None or found[0] > 0.6 * working_bits() + 32:
+    # A rule's nodes take quadratic time, so at high precision more panels with a smaller rule are cheaper.
+    if found is None or found[0] > min(0.6 * working_bits() + 32, 0.14 * working_bits() + 280):
         return None
     nodes, weights = legendre_rule(found[0])
     half = (right - left) / 2

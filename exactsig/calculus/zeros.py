@@ -1,6 +1,5 @@
 """All the zeros of a formula that is smooth on an open interval."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import starmap
@@ -8,23 +7,20 @@ from itertools import starmap
 from flint import arb, arb_poly, arb_series, fmpq
 
 from exactsig.calculus.envelopes import Approach
-from exactsig.calculus.points import SimpleZero, depth_bits, gap, hull, probes, shown, sign_at
-from exactsig.errors import InputError, Undecided
+from exactsig.calculus.exponentials import factoring_at
+from exactsig.calculus.guesses import exact_zero, simple_parts
+from exactsig.calculus.points import SimpleZero, depth_bits, gap, hull, lost_bits, probes, shown, sign_at
+from exactsig.errors import Undecided
 from exactsig.formulas import (
     Formula,
     as_polynomial,
     enclose,
-    evaluate,
     exact_coefficients,
-    nodes,
     taylor,
     vanishes_around,
 )
 from exactsig.numbers import (
-    PI,
-    Grade,
     Value,
-    magnitude_bits,
     precision,
     rational_ends,
     real_roots,
@@ -33,20 +29,13 @@ from exactsig.numbers import (
 
 # Intervals looked at in one search.
 MAX_STEPS = 200_000
-# FLINT isolates all the complex roots, so past this degree a search is faster. Its zeros are not exact.
+# FLINT factors, and isolates all the complex roots. Past this degree a search is faster, though not exact.
 MAX_ROOT_DEGREE = 200
 _CENTERED_ORDER = 10
 # Bisection depths at which a cluster is tested for a multiple zero with a closed form, and at which it is given up.
 _GUESS_DEPTHS = (12, 40, 100)
 _MAX_DEPTH = 400
 _CUTS = (fmpq(1, 2), fmpq(15, 32), fmpq(17, 31), fmpq(3, 7))
-# Closed forms for a zero x: the function that the formula must hold, and the ways from x to a rational and back.
-_GUESSES: list[tuple[str, Callable[[arb], arb], Callable[[Value], Value]]] = [
-    ("", lambda x: x, lambda r: r),
-    ("", lambda x: x / arb.pi(), lambda r: PI * r),
-    ("exp", arb.exp, lambda r: r.apply("log")),
-    ("log", arb.log, lambda r: r.apply("exp")),
-]
 
 
 @dataclass
@@ -86,10 +75,7 @@ def zeros_of(formula: Formula, left: Value, right: Value) -> Zeros:
 def _polynomial_roots(formula: Formula) -> list[Value] | None:
     if (polynomial := as_polynomial(formula)) is not None:
         if "roots" not in formula.cache:
-            is_dear = polynomial.degree() > MAX_ROOT_DEGREE and any(
-                factor.degree() > MAX_ROOT_DEGREE for factor, _ in polynomial.factor()[1]
-            )
-            formula.cache["roots"] = None if is_dear else real_roots(polynomial)
+            formula.cache["roots"] = None if polynomial.degree() > MAX_ROOT_DEGREE else real_roots(polynomial)
         return formula.cache["roots"]  # type: ignore[no-any-return]
     match exact_coefficients(formula):
         case [c, b] if b != 0:
@@ -116,8 +102,9 @@ def enclose_tightly(formula: Formula, interval: arb, order: int = 0) -> arb:
 class _Search:
     def __init__(self, formula: Formula) -> None:
         self.formula, self.found, self.steps = formula, Zeros(), 0
-        ops = {"", *(node.op for node in nodes(formula))}
-        self.guesses = [(there, back) for op, there, back in _GUESSES if op in ops]
+        self.parts = simple_parts(formula)
+        # Extra precision for the terms that cancel at the latest cut.
+        self.lost = 0
 
     def open_interval(self, left: Value, right: Value) -> None:
         lower, upper = gap(left, right)
@@ -147,7 +134,7 @@ class _Search:
             self.steps += 1
             if self.steps > MAX_STEPS or (self.steps % 512 == 0 and self._is_hopeless(stack)):
                 raise Undecided(f"{self.formula!s:.80} varies too fast near x = {shown(Value(lower))}")
-            with precision(96 + 4 * depth_bits(lower, upper) + 4 * depth):
+            with precision(96 + 4 * depth_bits(lower, upper) + 4 * depth + self.lost):
                 if self._settles(lower, upper, lower_sign != upper_sign):
                     continue
             if depth in _GUESS_DEPTHS and self._split_at_closed_form(lower, upper):
@@ -156,13 +143,14 @@ class _Search:
                 self.found.doubts.append((Value(lower), Value(upper)))
                 continue
             cut, sign = self._cut(lower, upper)
+            self.lost = lost_bits(self.formula, cut) if depth % 4 == 3 else self.lost
             stack += [(cut, sign, upper, upper_sign, depth + 1), (lower, lower_sign, cut, sign, depth + 1)]
 
     def _is_hopeless(self, stack: list[tuple[fmpq, int, fmpq, int, int]]) -> bool:
         """Whether some interval that lies ahead would need more steps than are allowed, to judge by samples."""
 
         def is_clear(lower: fmpq, upper: fmpq) -> bool:
-            with precision(96 + 4 * depth_bits(lower, upper)):
+            with precision(96 + 4 * depth_bits(lower, upper) + lost_bits(self.formula, lower)):
                 return self._has_no_zero(hull(lower, upper))
 
         ahead = stack[:: len(stack) // 4 + 1]
@@ -171,7 +159,15 @@ class _Search:
         )
 
     def _has_no_zero(self, interval: arb) -> bool:
-        return enclose(self.formula, {"x": interval}) != 0 or enclose_tightly(self.formula, interval) != 0
+        values = enclose(self.formula, {"x": interval})
+        if values != 0:
+            return True
+        # A ball around a huge range holds zero, even that of 1 + exp(x).
+        if not abs(values) < 2**16:
+            _, rest = factoring_at(interval.mid()).of(self.formula)
+            if enclose(rest, {"x": interval}) != 0:
+                return True
+        return enclose_tightly(self.formula, interval) != 0
 
     def _settles(self, lower: fmpq, upper: fmpq, changes_sign: bool) -> bool:
         """Whether the interval holds no zero, or just one, which is then recorded."""
@@ -184,7 +180,7 @@ class _Search:
             return False
         zero = SimpleZero(self.formula, interval)
         with precision(128):
-            exact = self._closed_form(*rational_ends(zero.enclose()), max_bits=40)
+            exact = exact_zero(self.formula, self.parts, *rational_ends(zero.enclose()), max_bits=40)
         self.found.points.append(exact if exact is not None and lower < exact < upper else zero.value())
         return True
 
@@ -195,24 +191,9 @@ class _Search:
                 return cut, sign
         raise self._failure(lower)
 
-    def _closed_form(self, lower: fmpq, upper: fmpq, max_bits: int) -> Value | None:
-        """A zero that is r, r pi, log(r) or exp(r) for a simple rational r, guessed and then proved."""
-        for to_ratio, from_ratio in self.guesses:
-            with precision(depth_bits(lower, upper) + 64 if lower < upper else 64):
-                ratios = to_ratio(hull(lower, upper))
-                is_moderate = ratios.is_finite() and abs(magnitude_bits(ratios)) < 2**12
-                ratio = simplest_between(*rational_ends(ratios)) if is_moderate or ratios.is_zero() else None
-            # A guess may lie just outside the interval, where the formula is undefined.
-            with suppress(InputError):
-                if ratio is not None and ratio.q.bit_length() <= max_bits:
-                    image = evaluate(self.formula, {"x": (guess := from_ratio(Value(ratio)))})
-                    if image.grade is Grade.EXACT and image.sign() == 0:
-                        return guess
-        return None
-
     def _split_at_closed_form(self, lower: fmpq, upper: fmpq) -> bool:
         simple = max((1 / (upper - lower)).floor().bit_length() // 2 - 2, 1)
-        zero = self._closed_form(lower, upper, max_bits=simple)
+        zero = exact_zero(self.formula, self.parts, lower, upper, max_bits=simple)
         if zero is None or not lower < zero < upper:
             return False
         self.found.points.append(zero)

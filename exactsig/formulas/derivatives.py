@@ -64,7 +64,9 @@ def _slope(node: Formula, slopes: list[Formula]) -> Formula:
     if node.op == "add":
         return add(slopes)
     if node.op == "select":
-        return select(node.args[0], *slopes[1:])
+        # A value given to one point, as sinc's slope has at 0, says nothing of the slope there.
+        is_isolated = slopes[0] is not ZERO and node.args[1] is node.args[3]
+        return select(node.args[0], slopes[1], slopes[1 if is_isolated else 2], slopes[3])
     return add(_partial(node, place) * slope for place, slope in enumerate(slopes) if slope is not ZERO)
 
 

@@ -12,7 +12,15 @@ from exactsig.formulas.language import Branch, Term
 from exactsig.formulas.parser import MAX_NESTING
 from exactsig.formulas.tree import Formula, build, constant, nodes, select_name
 from exactsig.numbers import Grade, mpmath_precision, real_roots, to_rational
-from exactsig.numbers.symbolic import Freeze, as_label, closed_form, sympy_operation, sympy_text
+from exactsig.numbers.symbolic import (
+    MAX_DEPTH,
+    Freeze,
+    as_label,
+    closed_form,
+    sympy_operation,
+    sympy_text,
+    thawed,
+)
 
 _OPERATORS = {sympy.Add: "add", sympy.Mul: "mul", sympy.Pow: "pow"}
 
@@ -46,10 +54,15 @@ def from_sympy(expression: Any, variables: Sequence[str], depth: int = 0) -> Ter
 
 def to_sympy(root: Formula, freeze: Freeze = sympy.UnevaluatedExpr) -> Any:
     forms: dict[Formula, Any] = {}
+    depths: dict[Formula, int] = {}
     with mpmath_precision(53):
         for node in nodes(root):
             forms[node] = _form(node, [forms[arg] for arg in node.args], freeze)
-    return forms[root]
+            depths[node] = 1 + max((depths[arg] for arg in node.args), default=0)
+            # SymPy's printer recurses.
+            if freeze is as_label and depths[node] > MAX_DEPTH and forms[node].args:
+                forms[node], depths[node] = as_label(forms[node]), 0
+    return thawed(forms[root])
 
 
 def _form(node: Formula, args: list[Any], freeze: Freeze) -> Any:

@@ -103,9 +103,13 @@ class Convertible(Node):
         """The exact SymPy number, or at the other grades a `Float` of `digits` digits."""
         import sympy
 
-        from exactsig.numbers.symbolic import closed_form
+        from exactsig.numbers.symbolic import closed_form, thawed
 
-        return closed_form(self) if self.grade is Grade.EXACT else sympy.Float(self.to_mpmath(digits), digits)
+        return (
+            thawed(closed_form(self))
+            if self.grade is Grade.EXACT
+            else sympy.Float(self.to_mpmath(digits), digits)
+        )
 
     def to_mpmath(self, digits: int = 30) -> Any:
         """An `mpf` that holds `digits` right digits, whatever mpmath's own precision is."""

@@ -18,7 +18,7 @@ Freeze = Callable[[Any], Any]
 _MAX_POWER_BITS = 2**16
 _MAX_FACTORED_BITS = 600
 _MAX_ROOT_BITS = 40
-_MAX_DEPTH = 16
+MAX_DEPTH = 24
 
 _OPERATIONS = {
     "add": sympy.Add,
@@ -42,11 +42,16 @@ def as_label(expression: Any) -> Any:
     return sympy.Symbol(text if expression.is_Function else f"({text})")
 
 
+def thawed(expression: Any) -> Any:
+    return expression.args[0] if isinstance(expression, sympy.UnevaluatedExpr) else expression
+
+
 def sympy_operation(op: str, operands: Sequence[Any], freeze: Freeze, is_wild: bool = False) -> Any:
     """The operation, frozen if SymPy's automatic evaluation might not end."""
     build = _OPERATIONS.get(op) or getattr(sympy, op)
+    is_wild = is_wild or any(isinstance(operand, sympy.UnevaluatedExpr) for operand in operands)
     if is_wild or (op == "pow" and _is_dear_power(*operands)) or (op == "exp" and _hides_power(*operands)):
-        return freeze(build(*operands, evaluate=False))
+        return freeze(build(*map(thawed, operands), evaluate=False))
     return build(*operands)
 
 
@@ -76,7 +81,7 @@ def closed_form(number: Node, freeze: Freeze = sympy.UnevaluatedExpr) -> Any:
                 (depths[id(arg)] + (arg.op != node.op) + (node.op in FUNCTIONS) for arg in node.operands),
                 default=0,
             )
-            is_wild = depth > _MAX_DEPTH or _is_out_of_range(node)
+            is_wild = depth > MAX_DEPTH or _is_out_of_range(node)
             if node.rational is not None:
                 form = sympy_rational(node.rational)
             elif node.op == "root":
@@ -101,9 +106,9 @@ def _root(coefficients: tuple[fmpz, ...], index: int, freeze: Freeze) -> Any:
     descending = [sympy.Integer(int(coefficient)) for coefficient in reversed(coefficients)]
     if len(descending) == 3:
         a, b, c = descending
-        return (-b + (2 * index - 1) * sympy_operation("pow", [b * b - 4 * a * c, sympy.S.Half], freeze)) / (
-            2 * a
-        )
+        surd = sympy_operation("pow", [b * b - 4 * a * c, sympy.S.Half], freeze)
+        offset = sympy_operation("mul", [(2 * index - 1) / (2 * a), surd], freeze)
+        return sympy_operation("add", [-b / (2 * a), offset], freeze)
     # SymPy also counts the real roots first, in ascending order.
     polynomial = sympy.Poly(descending, sympy.Symbol("x"))
     if (

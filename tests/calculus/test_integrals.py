@@ -69,7 +69,7 @@ def test_piecewise_polynomials_are_exact(integrand, left, right, expected):
         ("abs(exp(2*x) - 4*exp(x) + 4)", 0, 1, "E**2/2 - 4*E + 15/2"),
         ("abs(exp(x) - 2)*Heaviside(x - log(2))", 0, 1, "E - 4 + 2*log(2)"),
         ("Heaviside(exp(x) - 2)*Heaviside(4 - exp(2*x)) + exp(x)", 0, 1, "E - 1"),
-        ("floor(exp(3*x))", 0, "log(4.5)/3", "(4*log(4.5) - log(24))/3"),
+        ("floor(x*exp(x))*(1 + x)*exp(x)", 0, 1, "2*E - 3"),
         ("Piecewise((sqrt(x), x > 0), (0, True))", -1, 1, "2/3"),
         ("1/(x + 1e-50)", 0, 1, "log(1 + 1e50)"),
         ("sin(1000*x)", 0, 3, "(1 - cos(3000))/1000"),
