@@ -1,0 +1,1 @@
+"""Random cases, each checked against an independent method. See docs/testing.md."""
