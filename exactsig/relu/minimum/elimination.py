@@ -55,10 +55,8 @@ class Elimination:
         kept = [equation for equation in equations if not equation.degrees()[axis]]
         holding = [equation for equation in equations if equation.degrees()[axis]]
         holding.sort(key=lambda equation: (equation.degrees()[-1], equation.degrees()[axis], len(equation)))
-        for other in holding[1:]:
-            self.work.spend(_resultant_terms(holding[0], other, axis))
-            kept.append(holding[0].resultant(other, axis))
-        return kept
+        self.work.spend(sum(_resultant_terms(holding[0], other, axis) for other in holding[1:]))
+        return kept + [holding[0].resultant(other, axis) for other in holding[1:]]
 
     def _factors(self, equation: fmpq_mpoly) -> list[fmpq_mpoly]:
         return [f for f, _ in equation.factor()[1] if f not in self.nonzero and self._may_vanish(f)]

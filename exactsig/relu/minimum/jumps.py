@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from flint import arb, fmpq, fmpq_poly
 
-from exactsig.numbers import rational_ends, real_roots
+from exactsig.numbers import Value, rational_ends, real_roots
 from exactsig.relu.minimum.candidates import Candidate
 from exactsig.relu.minimum.chains import Knot, enclose_fit
 from exactsig.relu.minimum.fits import Fit
@@ -24,9 +24,15 @@ def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
         ends = [Knot(problem, end) for end in (problem.start, problem.end)]
         knots = [ends[0], *(Knot(problem, ball) for ball in balls), ends[1]]
         fits = [enclose_fit(left, right) for left, right in pairwise(knots)]
-        for (_, site), ball, (left, right) in zip(places, balls, pairwise(fits), strict=True):
-            if site and not _jump_is_best(problem, site, ball, left, right):
-                return None
+        reach: list[arb | Value] = [problem.start, *balls, problem.end]
+        for j, (_, site) in enumerate(places):
+            if site is not None:
+                exact = (
+                    problem.is_affine_on(reach[j], site.left),
+                    problem.is_affine_on(site.right, reach[j + 2]),
+                )
+                if not _jump_is_best(problem, site, balls[j], fits[j], fits[j + 1], exact):
+                    return None
     return Candidate.through(problem, [site or ball for (_, site), ball in zip(places, balls, strict=True)])
 
 
@@ -50,8 +56,13 @@ def _merged(problem: Regression, hull: Sequence[Interval]) -> list[tuple[Interva
     return places
 
 
-def _jump_is_best(problem: Regression, site: Site, window: arb, left: Fit, right: Fit) -> bool:
-    """Whether going from one line to the other anywhere else in the window costs more than at the site."""
+def _jump_is_best(
+    problem: Regression, site: Site, window: arb, left: Fit, right: Fit, exact: tuple[bool, bool]
+) -> bool:
+    """Whether going from one line to the other anywhere else in the window costs more than at the site.
+
+    `exact` says which of the lines is the target itself on its side.
+    """
     edges = window.lower(), window.upper()
     rise = (right.at(edges[0]) - left.at(edges[0])).union(right.at(edges[1]) - left.at(edges[1]))
     if not (rise > 0 or rise < 0):
@@ -60,7 +71,8 @@ def _jump_is_best(problem: Regression, site: Site, window: arb, left: Fit, right
     before, after = edges[0].union(site.left.ball()), edges[1].union(site.right.ball())
     first, second = problem.beside(site, before, after)
     # How far the target leans from each line towards the other.
-    leans = direction * (first.target - left.at(before)), direction * (right.at(after) - second.target)
+    gaps = first.target - left.at(before), right.at(after) - second.target
+    leans = [arb(0) if is_exact else direction * gap for gap, is_exact in zip(gaps, exact, strict=True)]
     if all(lean <= 0 for lean in leans):
         return True  # Every way across lies between the lines, so it is worse at each point.
     balls = abs(rise), *leans, first.density, second.density

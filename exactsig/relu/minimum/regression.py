@@ -19,7 +19,7 @@ from exactsig.formulas import (
     formula,
     variable,
 )
-from exactsig.geometry import Measure
+from exactsig.geometry import Measure, affine_coefficients
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.relu.minimum.densities import density_function, only_on, support
 from exactsig.relu.minimum.fits import Moments
@@ -197,6 +197,14 @@ class Regression:
             self._sides[site] = [f.restricted(*side) for side in ends for f in (self.target, self.density)]
         f_left, h_left, f_right, h_right = self._sides[site]
         return self._side(f_left, h_left, site.left, before), self._side(f_right, h_right, site.right, after)
+
+    def is_affine_on(self, low: arb | Value, high: arb | Value) -> bool:
+        """Whether the target is shown to be one line from the lower end of `low` to the upper end of `high`."""
+        for piece in self.target.pieces:
+            starts = piece.left <= low if isinstance(low, Value) else piece.left.ball() <= low
+            if starts and (high <= piece.right if isinstance(high, Value) else high <= piece.right.ball()):
+                return affine_coefficients(piece.formula, 1) is not None
+        return False
 
     def _side(self, target: Function, density: Function, point: Value, x: arb) -> Side:
         is_left = point is density.right

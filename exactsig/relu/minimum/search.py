@@ -108,7 +108,9 @@ class Search:
         is_level = self._stalled_pairs == STALLED_PAIRS and bound > self.ceiling * (1 - 2.0**-40)
         if is_crowded or is_level:
             self._stalled_pairs = 4 * max(len(grid.left), STALLED_PAIRS)
-            self.degenerate = self.closed_form()
+            # Most crowded grids settle by themselves, so algebra gets about as long as the search has had.
+            terms = ALGEBRA_TERMS if is_level else min(4 * self._stalled_pairs, ALGEBRA_TERMS)
+            self.degenerate = self.closed_form(terms)
         return self.degenerate is not None
 
     def _begin(self) -> None:

@@ -93,6 +93,16 @@ def test_a_degenerate_minimizer_with_irrational_ends():
     assert_attains(best, "E*x**4", ("-pi", "pi"))
 
 
+@pytest.mark.parametrize(
+    ("domain", "density", "right", "attained"),
+    [({"union": [[-1, "-1/4"], ["1/4", 1]]}, 1, ("1/4", 1), True), ((-1, 1), "sin(x)**2", (0, 1), False)],
+)
+def test_a_jump_from_a_line_that_fits_exactly(domain, density, right, attained):
+    best = minimum("Heaviside(x)*exp(x)", domain, 2, density)
+    assert best.value.digits(30) == minimum("exp(x)", right, 0, density).value.digits(30)
+    assert best.attained is attained
+
+
 def test_a_jump_where_the_density_vanishes():
     best = minimum("sign(x) + x**2", (-1, 1), 3, "abs(x)")
     halves = (minimum("x**2", (0, 1), neurons, "x").value for neurons in (0, 1))
