@@ -34,13 +34,11 @@ class Coefficients(Mapping[int, Value]):
         """c_first to c_last, computed together, which is much faster than one by one."""
         ks = range(index(first), index(last) + 1)
         if last < first:
-            raise InputError(f"the first index, {first}, is above the last, {last}")
+            raise InputError(f"indices: the first, {first}, is above the last, {last}")
         if self._kept is not None and not (first in self._kept and last in self._kept):
-            raise InputError(f"the operator has only the terms with |k| <= N = {self._kept[-1]}")
+            raise InputError(f"indices: the operator has only the terms with |k| <= N = {self._kept[-1]}")
         if last - first >= MAX_COEFFICIENTS:
-            raise LimitError(
-                f"at most {MAX_COEFFICIENTS:,} coefficients are listed at once; choose some indices"
-            )
+            raise LimitError(f"indices: at most {MAX_COEFFICIENTS:,} coefficients are listed at once")
         exact = self._terms.exact(ks)
         if exact is None:
             return dict(zip(ks, self._lazily(self._enclose, ks), strict=True))
@@ -50,13 +48,13 @@ class Coefficients(Mapping[int, Value]):
         if len(ks) <= 2:
             self._terms.read_ahead(max(ks), None if self.indices is None else self.indices.stop)
         found: dict[int, arb] = {}
-        for run in runs(set(ks), gap=16):
+        for run in runs(set(ks), self._terms.gap):
             found.update(zip(run, self._terms.balls(run), strict=True))
         return list(map(found.__getitem__, ks))
 
     def _finite(self) -> range:
         if self.indices is None:
-            raise InputError("there are infinitely many coefficients; choose some indices, or give N")
+            raise InputError("indices: there are infinitely many coefficients; choose some, or give N")
         return self.indices
 
     def __iter__(self) -> Iterator[int]:

@@ -10,7 +10,7 @@ from exactsig.numbers import Value
 from exactsig.sigmoidal import kernels
 from exactsig.sigmoidal.kernels import Kernel
 from exactsig.sigmoidal.kernels.base import whole
-from exactsig.sigmoidal.line import ADVICE, Line, extension, require_defined
+from exactsig.sigmoidal.line import ADVICE, Line, extension
 from exactsig.sigmoidal.operator import Operator
 from exactsig.sigmoidal.series import average_series, slope_series
 from exactsig.sigmoidal.targets import require_bounded
@@ -97,7 +97,7 @@ def approximate(
             return Operator(
                 operator, phi, weight, N, slope_series(function, phi, weight, kept), function, None
             )
-        line, notes = _on_the_line(target, function, extend)
+        line, notes = _on_the_line(target, function, extend, phi)
     series = average_series(line, phi, weight, kept)
     if phi.support is None and not line.is_bounded:
         notes.append(
@@ -134,13 +134,16 @@ def _ends(interval: Interval) -> tuple[Value, Value]:
     return a, b
 
 
-def _on_the_line(target: Formula, function: Function | None, extend: bool | None) -> tuple[Line, list[str]]:
+def _on_the_line(
+    target: Formula, function: Function | None, extend: bool | None, phi: Kernel
+) -> tuple[Line, list[str]]:
     reason = ""
     if function is not None:
         require_bounded(function)
     if not extend:
+        line = Line(target)
         try:
-            require_defined(target)
+            is_proved = line.require_defined()
         except LimitError:
             raise
         except InputError as error:
@@ -148,7 +151,8 @@ def _on_the_line(target: Formula, function: Function | None, extend: bool | None
                 raise InputError(f"{error}; {ADVICE}") from None
             reason = f", since {error}"
         else:
-            return Line(target), []
+            # A kernel of compact support meets only the stretches of f that are examined as they are used.
+            return line, [] if is_proved or phi.support else ["assumed: f is real on the whole line"]
     assert function is not None
     line = Line(extension(function), (function.left - 1, function.right + 1))
     return line, [f"f is extended from the interval, falling linearly to 0 within 1 of each end{reason}"]

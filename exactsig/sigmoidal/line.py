@@ -1,19 +1,31 @@
 """f on the whole line, as F_w and N_{N,w} need it: its pieces on any stretch, and a bound beyond."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
 from exactsig.calculus import Function, Growth, growth_bound
 from exactsig.errors import InputError, LimitError, Unsupported
-from exactsig.formulas import ZERO, Formula, constant, enclose, select, variable
+from exactsig.formulas import (
+    ZERO,
+    Formula,
+    constant,
+    enclose,
+    integer_exponent,
+    nodes,
+    select,
+    select_name,
+    variable,
+)
 from exactsig.numbers import Grade, Value, precision
 from exactsig.sigmoidal.targets import height, require_bounded
 from exactsig.sigmoidal.terms.runs import hull
 
-_STARTS = (1, 4, 32, 1024)
-_PROBES = (4, 64)
-_FAR_PROBES = (-(10**9), -1000, 1000, 10**9)
+# Distances from 0 beyond which a proof about f is tried.
+_STARTS = (1, 4, 32, 2**10, 2**20, 2**40, 2**160)
+# How far f is examined where there is no such proof.
+_WINDOW = 64
 ADVICE = "give an interval and extend = true to use f on that interval alone"
 
 
@@ -27,19 +39,37 @@ def extension(function: Function) -> Formula:
     return select(x - a, before, before, select(x - b, function.formula, after, after))
 
 
-def require_defined(formula: Formula) -> None:
-    """Refuse a formula that is seen to be undefined or unbounded at some real point."""
-    if formula.grade is Grade.ESTIMATED:
-        with precision(64):
-            for x in range(-_PROBES[-1], _PROBES[-1] + 1):
-                enclose(formula, {"x": arb(x) + fmpq(1, 7)})
-    elif not formula.is_total:
-        for end in _PROBES:
-            require_bounded(Function(formula, -end, end))
-        for x in _FAR_PROBES:
-            with precision(128):
-                if not enclose(formula, {"x": arb(x)}).is_finite():
-                    require_bounded(Function(formula, x, x + 1))
+class _Far(NamedTuple):
+    """The growth of f beyond -start and start, wherever it is real, and whether it is proved real there."""
+
+    start: int
+    growths: list[Growth]
+    is_real: bool
+
+    @property
+    def is_bounded(self) -> bool:
+        return all(rate < 0 or (rate == 0 and power <= 0) for _, power, rate in self.growths)
+
+
+def _has_real_roots(formula: Formula, start: int, side: int) -> bool:
+    """Whether no negative number is raised to a fractional power beyond side * start."""
+
+    def never(switch: Formula, sign: int) -> bool:
+        growth = growth_bound(select(switch, int(sign < 0), 0, int(sign > 0)), start, side)
+        return growth is not None and growth.scale.is_zero()
+
+    def used(node: Formula) -> tuple[Formula, ...]:
+        if node.is_total or node.op != "select":
+            return () if node.is_total else node.args
+        return (*node.args[::2], *(node.args[2 + sign] for sign in (-1, 1) if not never(node.args[0], sign)))
+
+    def is_signless(base: Formula) -> bool:
+        if base.op == "pow":
+            return (integer_exponent(base) or 0) % 2 == 0
+        return (base.op == "select" and select_name(base) == "abs") or never(base, -1)
+
+    roots = (node for node in nodes(formula, used) if node.op == "pow" and integer_exponent(node) is None)
+    return all(root.is_total or is_signless(root.args[0]) for root in roots)
 
 
 class Line:
@@ -64,20 +94,51 @@ class Line:
         return self._latest[2].restricted(Value(lower), Value(upper))
 
     @cached_property
+    def _far(self) -> _Far | None:
+        """The nearest start that shows f to be real and bounded, or failing that, real."""
+        found = []
+        for start in _STARTS:
+            growths = [bound for side in (-1, 1) if (bound := growth_bound(self.formula, start, side))]
+            if len(growths) == 2:
+                is_real = all(_has_real_roots(self.formula, start, side) for side in (-1, 1))
+                found.append(_Far(start, growths, is_real))
+                if is_real and found[-1].is_bounded:
+                    break
+        return min(found, key=lambda far: (not far.is_real, not far.is_bounded), default=None)
+
+    def require_defined(self) -> bool:
+        """Refuse an f that is shown to fail at some real point. Returns whether it is proved to fail at none."""
+        formula = self.formula
+        if formula.grade is Grade.ESTIMATED:
+            with precision(64):
+                for x in range(-_WINDOW, _WINDOW + 1):
+                    enclose(formula, {"x": arb(x) + fmpq(1, 7)})
+        if formula.grade is Grade.ESTIMATED or formula.is_total:
+            return True
+        require_bounded(Function(formula, -_STARTS[1], _STARTS[1]))
+        if self._far is not None and self._far.is_real:
+            if self._far.start > _STARTS[1]:
+                require_bounded(Function(formula, -self._far.start, self._far.start))
+            return True
+        require_bounded(Function(formula, -_WINDOW, _WINDOW))
+        for x in (side * start for start in _STARTS for side in (-1, 1)):
+            with precision(256):
+                if not enclose(formula, {"x": arb(x)}).is_finite():
+                    require_bounded(Function(formula, x, x + 1))
+        return False
+
+    @cached_property
     def _bounds(self) -> tuple[int, arb, list[Growth]]:
         """A start, a bound of |f| on [-start, start], and its growth beyond on the left and on the right."""
         if self._radius is not None:
             start, growths = int(self._radius), [Growth(arb(0), fmpq(0), fmpq(0))] * 2
         elif self.formula.grade is Grade.ESTIMATED:
-            start = _PROBES[-1]
+            start = _WINDOW
             growths = [Growth(height(Function(self.formula, -start, start)), fmpq(0), fmpq(0))] * 2
+        elif self._far is not None:
+            start, growths, _ = self._far
         else:
-            for start in _STARTS:
-                growths = [found for side in (-1, 1) if (found := growth_bound(self.formula, start, side))]
-                if len(growths) == 2:
-                    break
-            else:
-                raise Unsupported(f"f: no bound on its growth towards ±∞ was found; {ADVICE}")
+            raise Unsupported(f"f: no bound on its growth towards ±∞ was found; {ADVICE}")
         return start, height(self.on(fmpq(-start), fmpq(start))), growths
 
     @property

@@ -23,7 +23,7 @@ from exactsig.sigmoidal.terms.levels import Clamped, Levels
 from exactsig.sigmoidal.terms.profiles import profile_of
 from exactsig.sigmoidal.terms.runs import hull, overlap
 from exactsig.sigmoidal.terms.scaled import Scaled
-from exactsig.sigmoidal.terms.slopes import Differences, Slopes
+from exactsig.sigmoidal.terms.slopes import Differences, FejerByParts, Slopes
 from exactsig.sigmoidal.terms.stencil import Stencil, shifted
 
 
@@ -49,12 +49,13 @@ def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | Non
             return Series(coefficients, SplineSum(kernel, levels, coefficients), indices)
         clamped = Clamped(levels, kept, function(function.left))
         return Series(coefficients, SplineSum(kernel, clamped, Truncated(coefficients, kept)), indices)
-    if slope is None:
-        raise Unsupported(
-            f"f has a singular point at which its derivative can't be integrated against {kernel}"
-        )
     profile = profile_of(kernel)
-    coefficients = Slopes(kernel, profile, slope)
+    if slope is not None:
+        coefficients = Slopes(kernel, profile, slope)
+    elif isinstance(kernel, Fejer):
+        coefficients = FejerByParts(kernel, scaled)
+    else:
+        raise Unsupported(f"f: its derivative has a singular point that can't be integrated against {kernel}")
     if isinstance(kernel, Fejer) and kept is None:
         return Series(coefficients, FejerSum(kernel, scaled), None)
     return Series(
@@ -74,7 +75,8 @@ def _spline_terms(kernel: PiecewiseKernel, scaled: Scaled, slope: Scaled | None)
     """The coefficients, and their partial sums."""
     levels = Levels(kernel, scaled, (scaled.function.left, scaled.function.right))
     if slope is None or scaled.function.grade is Grade.ESTIMATED:
-        return Differences(levels), levels
+        # The outermost shifts of (7) only touch the interval.
+        return Truncated(Differences(levels), _finite_sum(kernel.support, scaled)[1:-1]), levels
     return StencilTerms(Stencil(kernel.knots, kernel.phi_pieces), lambda *_: slope, 1 / scaled.w), levels
 
 

@@ -6,10 +6,12 @@ import mpmath
 import pytest
 from flint import acb, arb, fmpq
 
-from exactsig.formulas import number
+from exactsig.errors import InputError, LimitError
+from exactsig.formulas import formula, number
 from exactsig.numbers import PI, Grade, Value, enclose_all, precision, refine_all
 from exactsig.sigmoidal import approximate, quasi_interpolant, sigmoidal_network, sigmoidal_series
 from exactsig.sigmoidal.kernels import custom_kernel
+from exactsig.sigmoidal.line import Line
 
 DENSITIES = {
     "logistic": lambda t: (t / 2).sech() ** 2 / 4,
@@ -249,3 +251,49 @@ def test_a_users_kernel(phi, transform):
 def test_a_callable_is_estimated():
     estimate, proved = (quasi_interpolant(f, "tanh", 5).coefficients[2] for f in (mpmath.cos, "cos(x)"))
     assert estimate.grade is Grade.ESTIMATED and estimate.digits(12) == proved.digits(12)
+
+
+@pytest.mark.parametrize("f", ["1/(x - 200)", "1/(x + 2000)", "sqrt(10**10 - x)", "sqrt(abs(x - 200) - 1)"])
+def test_a_failure_far_from_the_interval_is_found(f):
+    assert "extended" in quasi_interpolant(f, "logistic", 10, (0, 1)).notes[0]
+    with pytest.raises(InputError, match=r"^f: "):
+        quasi_interpolant(f, "logistic", 10)
+
+
+@pytest.mark.parametrize(
+    ("f", "notes"),
+    [
+        ("min(abs(x), 1)", ()),
+        ("min(sqrt(relu(x)), 50)", ()),
+        ("Piecewise((1/sqrt(x), x > 1), (1, True))", ()),
+        ("(1 + x**2)**(-1/2)", ()),
+        ("sqrt(1 + cos(x/100))", ("assumed: f is real on the whole line",)),
+    ],
+)
+def test_only_what_is_unproved_about_the_line_is_noted(f, notes):
+    line = Line(formula(f))
+    assert line.require_defined() == (not notes) and line.is_bounded
+    assert quasi_interpolant(f, "logistic", 10).notes == notes
+
+
+def test_fejer_coefficients_need_no_model_of_the_derivative():
+    coefficient = sigmoidal_series("x**x", "fejer", 3, (0, "3/2")).coefficients[2]
+    with mpmath.workdps(20):
+        expected = mpmath.quad(
+            lambda y: mpmath.sinc(1.5 * y - 1) ** 2 / (2 * mpmath.pi) * y**y * (mpmath.log(y) + 1), [0, 1.5]
+        )
+        assert abs(coefficient.to_mpmath(15) - expected) < 1e-15
+
+
+def test_a_sum_of_too_many_terms_is_refused():
+    with pytest.raises(LimitError, match="lower N"):
+        sigmoidal_network("x**2", "fejer", 10, (0, 1), N=10**9)("1/2").digits(10)
+
+
+def test_coefficients_that_fall_steeply_match_one_quadrature_each():
+    coefficients = quasi_interpolant("exp(-x**2)", "logistic", 2, N=60).coefficients.all()
+    refine_all(coefficients.values(), 20)
+    with precision(200):
+        for k in (0, 7, -60):
+            expected = quadrature("logistic", [lambda y: (-y * y).exp()], ["-30", "30"], "2", k)
+            assert abs(coefficients[k].to_mpmath(20) / mpmath.mpf(expected.mid()) - 1) < 1e-15

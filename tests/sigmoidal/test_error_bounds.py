@@ -3,10 +3,11 @@
 import random
 
 import pytest
-from flint import fmpq
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.numbers import enclose_all, precision
 from exactsig.sigmoidal import approximate
+from exactsig.sigmoidal.terms.products import fixed_product
 
 CONTINUOUS = [
     "exp({c}*x)*cos({n}*x)",
@@ -69,3 +70,40 @@ def test_a_rough_ball_holds_the_fine_one(seed):
 @pytest.mark.parametrize("seed", range(12, 300))
 def test_many_more(seed):
     check(seed)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_fixed_point_product_holds_every_product_of_points_in_the_balls(seed):
+    rng = random.Random(seed)
+    width, spread = rng.choice([4, 30, 100]), rng.choice([0, 3, 300])
+
+    def draw_points():
+        count = rng.choice([1, 5, 200])
+        return [fmpq(rng.randint(-99, 99), 7 << rng.randint(0, spread)) for _ in range(count)]
+
+    def blurred(points):
+        # Each point lies at the edge of its ball.
+        return [arb(x + abs(x) / 2**width, abs(x) / 2**width) for x in points]
+
+    pairs = [(draw_points(), draw_points()) for _ in range(3)]
+    exact = sum((fmpq_poly(first) * fmpq_poly(second) for first, second in pairs), fmpq_poly())
+    with precision(128):
+        balls = fixed_product([tuple(map(blurred, pair)) for pair in pairs], range(400), width)
+    with precision(1000):
+        for i, ball in enumerate(balls):
+            assert ball.contains(arb(exact[i])) and ball.rad() < 2.0 ** (36 - width)
+
+
+def test_a_polynomial_on_the_unit_ball_bounds_the_sum_of_its_sizes():
+    """`fixed_product` relies on this, which goes beyond the range of the polynomial."""
+    rng = random.Random(0)
+    for length in (2, 3, 30, 3000):
+        for bits in (40, 5000):
+            with precision(bits):
+                signs = arb_poly([arb(rng.choice([-3, 3])) / 3 for _ in range(length)])
+                assert signs(arb(0, 1)).abs_upper() >= length
+
+
+def test_a_series_is_flat_beyond_the_interval():
+    s = approximate("S", "x**x", "bspline(3)", "pi", (0, 1))
+    assert [value.bounds(20) for value in (*s.derivatives([-3, 5]), s.coefficients[-2])] == [(0, 0)] * 3

@@ -72,11 +72,8 @@ def solve(problem: Problem) -> dict[str, Any]:
 
 def _coefficients(problem: Problem, operator: Operator) -> dict[int, Value]:
     if "indices" not in problem:
-        with problem.naming("indices"):
-            return operator.coefficients.all()
+        return operator.coefficients.all()
     ends = problem.read("indices", lambda raw: as_list(raw, as_integer))
-    with problem.naming("indices"):
-        if len(ends) != 2:
-            raise InputError("expected [first, last]")
-    # Errors in f may show only now, and name their own field.
+    if len(ends) != 2:
+        raise InputError("indices: expected [first, last]")
     return operator.coefficients.between(*ends)

@@ -10,7 +10,8 @@ from itertools import pairwise
 
 from flint import arb, arb_poly, fmpq
 
-from exactsig.numbers import Value, precision, working_bits
+from exactsig.errors import LimitError
+from exactsig.numbers import Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.kernels import FormulaKernel, Kernel
 from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
@@ -23,6 +24,7 @@ from exactsig.sigmoidal.terms.scaled import Scaled
 
 # For each cut of a cell, this many plain sums cost as much as a table of Taylor coefficients.
 _FEW_POINTS = 24
+MAX_SUMMED = 5 * 10**6
 
 
 class SmoothSum(Sum):
@@ -118,12 +120,15 @@ class SmoothSum(Sum):
         gain = math.log2(int(ratio.p)) - math.log2(int(ratio.q))
         return int((working_bits() + profile.growth_bits) / gain) + 1
 
-    def _rows(self, offsets: range, start: fmpq, end: fmpq) -> list[Local]:
-        """B on the segment from n + start to n + end, for each offset n."""
+    def _rows(self, offsets: range, start: fmpq, end: fmpq, size: arb) -> list[Local]:
+        """B on the segment from n + start to n + end, for each offset n, for coefficients up to `size`."""
         middle, bits = (start + end) / 2, working_bits()
         if self.profile is None:
             return [self._fitted(n + middle, (end - start) / 2) for n in offsets]
-        terms, floor = self._term_count(self.profile, start, end), arb((1, -2 * bits))
+        terms, floor = (
+            self._term_count(self.profile, start, end),
+            arb((1, -2 * bits - (magnitude_bits(size) if size > 1 and size.is_finite() else 0))),
+        )
         if self._table[0] != (bits, terms):
             self._table = (bits, terms), {}
         # Cauchy's estimate, summed as a geometric series. A row that is negligible is all error.
@@ -147,15 +152,21 @@ class SmoothSum(Sum):
         if not ks:
             return [Local(arb_poly([base]), rest)] * len(cells)
         offsets = overlap(offsets, range(cells[0] - ks[-1], cells[-1] - ks[0] + 1))
-        # `slide` indexes weights by k - cell.
-        backward, rows = range(-offsets[-1], 1 - offsets[0]), self._rows(offsets, start, end)[::-1]
-        values, orders = self.coefficients.balls(ks), range(max(row.polynomial.length() for row in rows))
+        values = self.coefficients.balls(ks)
         with precision(BOUND_BITS):
             sizes = [value.abs_upper() for value in values]
+        # `slide` indexes weights by k - cell.
+        backward, rows = (
+            range(-offsets[-1], 1 - offsets[0]),
+            self._rows(offsets, start, end, max(sizes))[::-1],
+        )
+        orders = range(max(row.polynomial.length() for row in rows))
+        with precision(BOUND_BITS):
             errors = slide([(sizes, [row.error for row in rows])], ks, backward, cells)
-        # Absolute errors will do where the sum is about as large in every cell.
+        # Absolute errors will do where the sum is about as large in every cell, and no coefficient far larger.
         bounds = [error.abs_upper() for error in errors]
-        width = working_bits() + 3 * GUARD_BITS if max(bounds) <= min(bounds) * 2**GUARD_BITS else None
+        largest = max(*bounds, max(sizes) * arb((1, -working_bits() - 3 * GUARD_BITS)))
+        width = working_bits() + 3 * GUARD_BITS if largest <= min(bounds) * 2**GUARD_BITS else None
         columns = [
             slide([(values, [row.polynomial[j] for row in rows])], ks, backward, cells, width)
             for j in track(orders, "local polynomials")
@@ -216,7 +227,7 @@ class SigmoidSum(SmoothSum):
         kernel: Kernel,
         profile: Profile | None,
         coefficients: Terms,
-        slope: Scaled,
+        slope: Scaled | None,
         base: Value,
         kept: range | None,
     ) -> None:
@@ -232,6 +243,7 @@ class SigmoidSum(SmoothSum):
     def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
         ks, rest, decay = self._kept, arb(0), self.kernel.decay
         if ks is None:
+            assert self._slope is not None
             left, right = self.kernel.reach(bits)
             reach = min(max(-left, right), FARTHEST // 16)
             ks = widened(self._slope.cells, reach, reach)
@@ -239,6 +251,8 @@ class SigmoidSum(SmoothSum):
                 variation, distance = self._slope.function.model().absolute_integral(), arb(reach)
                 peak = decay.at(arb(0)).max(2 * decay.tail(arb(0)))
                 rest = 2 * variation * peak * (decay.at(distance) + decay.tail(distance))
+        if ks.stop - ks.start > MAX_SUMMED:
+            raise LimitError(f"a value with {self.kernel} sums at most {MAX_SUMMED:,} terms; lower N or w")
         return ks, range(cells[0] - ks[-1], cells[-1] - ks[0] + 1), rest
 
     def _basis(self, t: arb, derivative: bool) -> arb:

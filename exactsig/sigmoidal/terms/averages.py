@@ -7,6 +7,7 @@ from operator import truediv
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from exactsig.errors import InputError
+from exactsig.formulas import enclose
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.kernels import AnalyticKernel, Decay, Kernel
@@ -16,11 +17,21 @@ from exactsig.sigmoidal.terms.direct import direct_integrals
 from exactsig.sigmoidal.terms.lattice import Lattice
 from exactsig.sigmoidal.terms.products import around_zero
 from exactsig.sigmoidal.terms.profiles import Profile
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, blocks, guard_bits, hull, runs, within
-from exactsig.sigmoidal.terms.scaled import Scaled
+from exactsig.sigmoidal.terms.runs import (
+    BOUND_BITS,
+    GUARD_BITS,
+    blocks,
+    guard_bits,
+    hull,
+    overlap,
+    runs,
+    within,
+)
+from exactsig.sigmoidal.terms.scaled import Scaled, Span
 from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 
 _BLOCK, _SHORT_BLOCK = 2048, 256
+_BOX_BITS = 56
 # How far in t from its own index a tiny term looks for the part of f that makes it up.
 FARTHEST = 2**15
 # The same limit, in bits that the kernel has lost.
@@ -58,6 +69,16 @@ class Tails:
         left, right = self.kernel.reach(bits)
         return max(left, -FARTHEST // 16), min(right, FARTHEST // 16)
 
+    def likely_fall(self, ks: range, size: arb) -> int:
+        """A guess at how many bits below `size` the least of the terms is, which only steers the work."""
+        with precision(BOUND_BITS + max(abs(ks.start), abs(ks.stop)).bit_length()):
+            places = (arb(k, 2) / self.w.ball() for k in (ks[0], ks[-1]))
+            ends = [ball for x in places if (ball := enclose(self.line.formula, {"x": x})).is_finite()]
+        if not ends or size.is_zero():
+            return 0
+        fall = magnitude_bits(size) - min(map(magnitude_bits, ends))
+        return min(max(fall, 0), 3 * GUARD_BITS + int(len(ks) * self._rate * 3 / 4))
+
     def window(self, lower: int, upper: int) -> tuple[Scaled, bool]:
         """f on a stretch of t, and whether it vanishes outside."""
         (left, right), radius = self.in_x(lower, upper), self.line.radius
@@ -74,6 +95,7 @@ class Averages(Terms):
     def __init__(self, tails: Tails, profile: Profile | None) -> None:
         super().__init__()
         self._tails, self._profile = tails, profile
+        self.gap = 1 if profile is None else _SHORT_BLOCK
         self._moments: tuple[int, list[arb]] = (0, [])
 
     def _enclose(self, ks: range) -> list[arb]:
@@ -81,7 +103,7 @@ class Averages(Terms):
         for block in track(list(blocks(ks, _BLOCK)), "coefficients"):
             if isinstance(self._tails.kernel, AnalyticKernel):
                 found.update(self._where_slow(block))
-            for run in runs([k for k in block if k not in found], gap=_SHORT_BLOCK):
+            for run in runs([k for k in block if k not in found], self.gap):
                 found.update(zip(run, self._block(run), strict=True))
         return list(map(found.__getitem__, ks))
 
@@ -93,16 +115,10 @@ class Averages(Terms):
         (size, slowed), decay = self._tails.around(ks), self._tails.kernel.decay
         left, right = self._tails.reach(working_bits() + GUARD_BITS, slowed)
         reach = max(-left, right)
-        scaled, _ = self._tails.window(ks[0] - reach - 1, ks[-1] + reach + 1)
-        for block in blocks(ks, _SHORT_BLOCK):
+        scaled, _ = self._tails.window(ks[0] - reach - 2, ks[-1] + reach + 2)
+        for span, block in _blocks_inside(scaled, ks, reach + 1):
             center, radius = block[len(block) // 2], fmpq(len(block) // 2 + reach)
-            spans = scaled.near(center - radius, center + radius)
-            if (
-                len(spans) != 1
-                or not hull(spans[0].start)[1] <= center - radius < center + radius <= hull(spans[0].end)[0]
-            ):
-                continue
-            if (expansion := scaled.expansion(spans[0], center, radius)) is None:
+            if (expansion := scaled.expansion(span, center, radius)) is None:
                 continue
             polynomial, error = expansion
             # At a distance s beyond the radius, |P| <= peak exp(s degree/radius).
@@ -123,9 +139,11 @@ class Averages(Terms):
         return arb_poly(self._moments[1][:terms])
 
     def _block(self, ks: range) -> list[arb]:
-        bits = _goal(ks)
         (size, slowed), profile, zero = self._tails.around(ks), self._profile, arb(0)
-        depth = bits + GUARD_BITS
+        fall = self._tails.likely_fall(ks, size)
+        # Where f falls steeply, its bound on a box is far above most of its values there.
+        bits = _goal(ks) + min(fall // 2, _BOX_BITS)
+        depth = bits + 3 * GUARD_BITS + fall
         while True:
             left, right = self._tails.reach(depth, slowed)
             reach = max(-left, right) + 3
@@ -147,6 +165,14 @@ class Averages(Terms):
                     sums, error = lattice.sums(profile, ks, near, zero, sizes), within(rest)
                     return [total + error for total in sums]
             depth += min(lacking + GUARD_BITS + depth // 16, depth)
+
+
+def _blocks_inside(scaled: Scaled, ks: range, margin: int) -> Iterator[tuple[Span, range]]:
+    """Short blocks of k that stay `margin` within one piece."""
+    for span in scaled.spans:
+        first, last = int(hull(span.start)[1].ceil()) + margin, int(hull(span.end)[0].floor()) - margin
+        for block in blocks(overlap(ks, range(first, last + 1)), _SHORT_BLOCK):
+            yield span, block
 
 
 def _goal(ks: range) -> int:

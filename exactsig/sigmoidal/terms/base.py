@@ -15,6 +15,9 @@ _READ_AHEAD = 512
 class Terms(ABC):
     """Remembers its balls, since coefficients, values and errors ask for the same ones."""
 
+    gap = 16
+    """Between two indices this close, the terms in between cost less than a fresh start."""
+
     def __init__(self) -> None:
         self._known: dict[int, dict[int, arb]] = {}
 
@@ -39,7 +42,7 @@ class Terms(ABC):
         """The terms at the working precision."""
         bits, known = self._cache()
         with precision(bits):
-            for run in runs([k for k in ks if k not in known], gap=16):
+            for run in runs([k for k in ks if k not in known], self.gap):
                 with precision(guard_bits(run)):
                     known.update(zip(run, self._enclose(run), strict=True))
         return list(map(known.__getitem__, ks))

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from flint import acb, arb, fmpq
 
-from exactsig.formulas import enclose, enclose_analytic
+from exactsig.formulas import Formula, enclose, enclose_analytic
 from exactsig.numbers import Grade, magnitude_bits
 from exactsig.sigmoidal.terms.runs import blocks, hull
 from exactsig.sigmoidal.terms.scaled import Scaled, Span
 
 # In steps, or in half units of t if those are longer.
 _LONGEST_BOX = 24
+_TILINGS = 4
 
 
 class Box(NamedTuple):
@@ -73,4 +74,23 @@ class Cover:
     def _peak(self, span: Span, box: Box) -> arb:
         height = self.height * fmpq(65, 64)
         z = acb(arb((box.lower + box.upper) / 2, (box.upper - box.lower) / 2 + height), arb(0, height))
-        return enclose_analytic(span.formula, {"x": z / self._scaled.w.ball()}).abs_upper()
+        return _tiled_peak(span.formula, z / self._scaled.w.ball(), _TILINGS if len(box.steps) == 1 else 0)
+
+
+def _tiled_peak(formula: Formula, z: acb, depth: int) -> arb:
+    """A bound on a box, by way of smaller ones where the formula's range is overestimated to reach a pole."""
+    peak = enclose_analytic(formula, {"x": z}).abs_upper()
+    if peak.is_finite() or depth == 0:
+        return peak
+    peak = arb(0)
+    # The formula is real, so the lower half of the box mirrors the upper.
+    heights = _halves(z.imag)[z.imag.mid().is_zero() :]
+    for tile in (acb(real, imag) for real in _halves(z.real) for imag in heights):
+        if not (found := _tiled_peak(formula, tile, depth - 1)).is_finite():
+            return found
+        peak = peak.max(found)
+    return peak.upper()
+
+
+def _halves(ball: arb) -> list[arb]:
+    return [ball.mid() + ball.rad() * arb(side, 1) / 2 for side in (-1, 1)]

@@ -37,8 +37,8 @@ from exactsig.sigmoidal.terms.scaled import Scaled, Span
 from exactsig.sigmoidal.terms.stencil import factorials
 
 MAX_SAMPLES = 2 * 10**7
-# A step with a singular point costs about as much as this many samples.
-_ROUGH_COST = 3000
+# A step with a singular point costs about as much as this many samples for each bit.
+_ROUGH_COST = 20
 
 
 class _Correction:
@@ -65,7 +65,8 @@ class Lattice:
         cover = self._cheapest_cover()
         self._q, self._height = self._rate(cover.height, cover.growth_bits), cover.height
         self._check_size(self._q)
-        self._order, self.growth_bits = int(self._exponent(cover.growth_bits)), cover.growth_bits
+        self.growth_bits = cover.growth_bits
+        self._order = self._least_order()
         with precision(BOUND_BITS):
             ratio = 2 * arb.pi() * self._q * cover.height
             smooth_error = 4 * arb.fac_ui(self._order) / ratio**self._order
@@ -96,6 +97,12 @@ class Lattice:
         """Samples for each unit of t, such that J <= 2π q d."""
         return int(self._exponent(growth_bits) / (6.28 * float(height))) + 1
 
+    def _least_order(self) -> int:
+        """The first J at which J!/(2π q d)**J meets the target, which is early if q was rounded far up."""
+        exponent, ratio = self._exponent(self.growth_bits), math.log(6.28 * self._q * float(self._height))
+        orders = range(2, int(exponent) + 1)
+        return next((j for j in orders if j * ratio - math.lgamma(j + 1) > exponent - 4), orders[-1])
+
     def _check_size(self, rate: int) -> None:
         if (self.cells.stop - self.cells.start) * rate > MAX_SAMPLES:
             raise LimitError(f"this needs more than {MAX_SAMPLES:,} samples of f; lower w or the digits")
@@ -107,9 +114,8 @@ class Lattice:
         with precision(BOUND_BITS + 24 + max(abs(self.cells.start), abs(self.cells.stop)).bit_length()):
             while not covers or len(self.cells) * self._rate(height, 0) < min(covers)[0]:
                 cover = Cover(self._scaled, self._step, height, self._target // 4)
-                cost = (
-                    len(self.cells) * self._rate(height, cover.growth_bits) + _ROUGH_COST * cover.rough_count
-                )
+                rough_cost = _ROUGH_COST * self._target * cover.rough_count
+                cost = len(self.cells) * self._rate(height, cover.growth_bits) + rough_cost
                 covers.append((cost, len(covers), cover))
                 if not self.cells or len(covers) > 12:
                     break
@@ -193,10 +199,12 @@ class Lattice:
         if not near:
             return [arb(0)] * len(ks)
         pair = self._masses, profile.bounds(near, -shift)
-        sizes = slide([pair], self.cells, near, ks, working_bits())
-        if not all(size > 0 for size in sizes):
+        # Fixed point is faster, if it is wide enough for the least of them.
+        for width in (working_bits(), 3 * working_bits(), None):
             with precision(BOUND_BITS):
-                sizes = slide([pair], self.cells, near, ks)
+                sizes = slide([pair], self.cells, near, ks, width)
+            if all(size > 0 for size in sizes):
+                break
         return [size.abs_upper() for size in sizes]
 
     def left_out(self, profile: Profile, ks: range, near: range) -> arb:
@@ -204,7 +212,15 @@ class Lattice:
         every = self.offsets(ks)
         far = range(every.start, min(near.start, every.stop)), range(max(near.stop, every.start), every.stop)
         total = sum((profile.total(side) for side in far), arb(0))
-        return total * max((mass.abs_upper() for mass in self._masses), default=arb(0))
+        # The rule's own error on those cells is less than their share again.
+        return 2 * total * max((mass.abs_upper() for mass in self._masses), default=arb(0))
+
+    def _weighty(self, cells: range, least: arb) -> tuple[range, arb]:
+        """The cells without those at either end whose mass is at most `least`, and a bound on such a mass."""
+        masses = [self._masses[n - self.cells.start] for n in cells]
+        heavy = [i for i, mass in enumerate(masses) if not mass <= least]
+        start, stop = (heavy[0], heavy[-1] + 1) if heavy else (0, 0)
+        return cells[start:stop], max(map(arb.abs_upper, masses[:start] + masses[stop:]), default=arb(0))
 
     def sums(self, profile: Profile, ks: range, near: range, shift: arb, sizes: list[arb]) -> list[arb]:
         """The integrals of φ(t - k - shift) g(t/w) dt, but for `left_out`."""
@@ -213,8 +229,14 @@ class Lattice:
             return [arb(0)] * len(ks)
         cells, sample, q = overlap(self.cells, widened(ks, -near[0], near[-1])), profile.sampler(), self._q
         totals = [within(size * self.error) for size in sizes]
-        if self._stretches:
-            spread = magnitude_bits(max(sizes)) - magnitude_bits(min(sizes))
+        cells, dropped = self._weighty(cells, min(sizes) * arb((1, -self._target - 2 * GUARD_BITS)))
+        if not dropped.is_zero():
+            error = within(dropped * profile.total(near))
+            totals = [total + error for total in totals]
+        if self._stretches and cells:
+            # A g that grows has samples far larger than any of the sums.
+            largest = max(*sizes, *map(arb.abs_upper, self._masses))
+            spread = magnitude_bits(largest) - magnitude_bits(min(sizes))
             width = self._target + spread + GUARD_BITS if spread < 2 * working_bits() else None
             with precision(max((width or 0) + GUARD_BITS, working_bits())):
                 phases = enumerate(self._sampled(cells))

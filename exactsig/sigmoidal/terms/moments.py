@@ -64,10 +64,17 @@ def _panel_moments(
         own if limit is None else limit.max(panel.left).min(panel.right)
         for limit, own in ((start, panel.left), (stop, panel.right))
     )
-    middle, radius = (left + right) / 2, (right - left) / 2
+    middle = ((left + right) / 2).mid()
+    # A shift by almost nothing takes FLINT ten times as long as any other.
+    if abs(middle - panel.center) < (right - left) / 2**16:
+        middle = panel.center
+    radius = (left - middle).union(right - middle).abs_upper()
+    if radius.is_zero():
+        return [radius] * count
     local = panel.polynomial(arb_poly([middle - panel.center, radius])).coeffs() or [arb(0)]
-    # The integrals of z**n from -1 to 1.
-    means = [arb(0) if n % 2 else arb(2) / (n + 1) for n in range(len(local) + count - 1)]
+    # The integrals of z**n over the range, which lies within [-1, 1].
+    lows, highs = (powers((end - middle) / radius, len(local) + count) for end in (left, right))
+    means = [(highs[n] - lows[n]) / n for n in range(1, len(local) + count)]
     unit = fixed_product([(local[::-1], means)], range(len(local) - 1, len(local) - 1 + count))
     scales, miss = factorials(count), within(2 * panel.error)
     central = [

@@ -1,6 +1,7 @@
 """Products and values of long polynomials of balls, arranged for speed."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, repeat
 from operator import mul
 
@@ -45,26 +46,37 @@ def fixed_product(factors: Pairs, places: range, width: int | None = None) -> li
     width = width or working_bits()
     if not places:
         return []
-    norms = [(sum(map(abs, first), arb(0)), sum(map(abs, second), arb(0))) for first, second in factors]
+    pairs = [(arb_poly(first), arb_poly(second)) for first, second in factors]
+    # A polynomial's values on [-1, 1] are enclosed by the sum of the sizes of its coefficients.
+    norms = [(first(arb(0, 1)).abs_upper(), second(arb(0, 1)).abs_upper()) for first, second in pairs]
     largest = [sum(side, arb(0)) for side in zip(*norms, strict=True)]
     if not (largest[0] * largest[1]).is_finite() or (largest[0] * largest[1]).is_zero():
-        return [largest[0] * largest[1]] * len(places)
+        return [within(largest[0] * largest[1])] * len(places)
     units = [arb((1, magnitude_bits(norm) - width)) for norm in largest]
     total, error = fmpz_poly(), arb(0)
-    for (first, second), (one, other) in zip(factors, norms, strict=True):
-        with precision(width + 2):
-            total += _integers(first, units[0]).mul_low(_integers(second, units[1]), places.stop)
-        # An entry is off by less than two units plus its radius, which the norm's radius exceeds.
-        misses = one.rad() + 2 * units[0], other.rad() + 2 * units[1]
-        error += misses[0] * other + misses[1] * (one + len(first) * misses[0])
+    for pair, (one, other) in zip(pairs, norms, strict=True):
+        (first, miss), (second, other_miss) = map(_integers, pair, units, (width, width))
+        total += first.mul_low(second, places.stop)
+        error += miss * other + other_miss * (one + pair[0].length() * miss)
     unit, slack = units[0] * units[1], within(error)
     return [unit * total[place] + slack for place in places]
 
 
-def _integers(balls: list[arb], unit: arb) -> fmpz_poly:
-    """Integers within two of each midpoint over `unit`, a power of two, at a precision that holds them."""
-    scaled = (arb_poly(balls) * (1 / unit)).coeffs()
-    return fmpz_poly(list(map(arb.unique_fmpz, map(arb.floor, map(arb.mid, scaled)))))  # type: ignore[arg-type]
+@lru_cache(maxsize=2)
+def _offsets(length: int, width: int) -> tuple[fmpz_poly, arb_poly]:
+    offset = fmpz_poly([3] * length) * (1 << width)
+    return offset, arb_poly([arb((3, width))] * length)
+
+
+def _integers(polynomial: arb_poly, unit: arb, width: int) -> tuple[fmpz_poly, arb]:
+    """The coefficients, which are at most 2**width units, as whole units, and how far any of them may be off."""
+    offset, balls = _offsets(polynomial.length(), width)
+    # Each sum lies between 2**(width + 1) and 2**(width + 2), so it is rounded to an integer.
+    with precision(width + 2):
+        raised = polynomial * (1 / unit) + balls
+    whole = arb_poly(list(map(arb.mid, raised.coeffs()))).unique_fmpz_poly() - offset
+    # Two roundings move an entry by less than two units, and the radius of the sum exceeds the entry's.
+    return whole, polynomial(1).rad() + 2 * unit
 
 
 def trimmed(polynomial: arb_poly, radius: arb, tolerance: arb) -> tuple[arb_poly, arb]:

@@ -11,7 +11,7 @@ from exactsig.formulas import Formula, enclose, enclose_analytic
 from exactsig.numbers import magnitude_bits, precision, working_bits
 from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic
 from exactsig.sigmoidal.terms.products import powers, trimmed
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull, within
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, blocks, hull, within
 from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 
 # Gives a function at n + phase for each n of a range.
@@ -81,7 +81,8 @@ class _LogisticProfile(_PeakedProfile):
     def sampler(self) -> Sampler:
         def sample(ns: range, phase: arb) -> list[arb]:
             slope, one, two = arb(self._slope), arb(1), arb(2)
-            return [slope / (u + two + one / u) for u in _falls(slope, ns, phase, one)]
+            sides = zip(_falls(slope, ns, phase, one), _falls(-slope, ns, phase, one), strict=True)
+            return [slope / (fall + rise + two) for fall, rise in sides]
 
         return sample
 
@@ -90,10 +91,9 @@ class _LogisticProfile(_PeakedProfile):
         factor = _horner(weights, lambda p: (p - p.left_shift(2)).derivative(), arb(self._slope) / 2)
 
         def sample(ns: range, phase: arb) -> list[arb]:
-            falls = _falls(arb(self._slope), ns, phase, arb(1))
-            return [
-                phi * factor(2 / (1 + u) - 1) for phi, u in zip(self.sampler()(ns, phase), falls, strict=True)
-            ]
+            one, slope = arb(1), arb(self._slope)
+            sigmas = [(u, one / (one + u)) for u in _falls(slope, ns, phase, one)]
+            return [slope * u * s * s * factor(s + s - one) for u, s in sigmas]
 
         return sample
 
@@ -140,11 +140,14 @@ class BandLimited(Profile):
         return [self.bound(phase)] * len(offsets)
 
     def derivative_sum(self, weights: arb_poly) -> Sampler:
-        weights = weights.left_shift(self._derivative)
+        # No derivative exceeds 1, so most of the weights of an end term can be dropped.
+        tolerance = weights(arb(0, 1)).abs_upper() * arb((1, self.growth_bits - GUARD_BITS - working_bits()))
+        weights, dropped = trimmed(weights, arb(1), tolerance)
+        weights, error = weights.left_shift(self._derivative), within(dropped)
         near, far = self._maclaurin(weights), self._laurent(weights)
 
         def sample(ns: range, phase: arb) -> list[arb]:
-            return [near(t) if abs(t) < self._NEAR else far(t) for t in (n + phase for n in ns)]
+            return [(near(t) if abs(t) < self._NEAR else far(t)) + error for t in (n + phase for n in ns)]
 
         return sample
 

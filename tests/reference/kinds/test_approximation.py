@@ -52,7 +52,7 @@ def test_an_extension_is_noted():
     [
         ({"kernel": "fejer"}, "indices: there are infinitely many"),
         ({"indices": [1]}, "indices: expected"),
-        ({"indices": [3, 1]}, "first index"),
+        ({"indices": [3, 1]}, "indices: the first"),
         ({"j": 2}, "w or j"),
         ({"w": -1}, "w: must be positive"),
         ({"compute": ["values"]}, "points"),
