@@ -174,4 +174,5 @@ def loss(source: LossLike, inputs: int = 1) -> Loss:
         raise InputError(f"{name[:40]!r} is no loss; {advice}") from None
     if "y" not in own.variables:
         raise InputError("a loss formula must use y, the network's output")
-    return Loss("formula", own)
+    named = (_power(Value(power)) for power in _POWERS.values())
+    return next((known for known in named if known.formula is own), Loss("formula", own))

@@ -211,7 +211,7 @@ class Network(Response):
         except Undecided:
             # A neuron is continuous, so its value needs no decision about the side.
             gain = self.gains[next(j for j, own in enumerate(self._half_space_sum.terms) if own is term)]
-            side = affine_at(term.boundary, point)
+            side = as_value(affine_at(term.boundary, point))
             return gain * (side + abs(side)) / 2
 
     def parameters(self) -> dict[str, Any]:

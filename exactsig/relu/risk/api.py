@@ -132,7 +132,10 @@ def posed(
         if chosen.steepness is not None or chosen.profile is not None:
             # A named loss sees only the difference.
             residual, target = residual - Residual.of(target), ZERO
-    return Task(residual, formula(target, whole.variables), chosen, exact, estimate, work_limit), whole
+    teacher = target if isinstance(target, Response) else None
+    return Task(
+        residual, formula(target, whole.variables), chosen, exact, estimate, work_limit, teacher
+    ), whole
 
 
 def total_risk(task: Task, whole: Measure) -> Value:

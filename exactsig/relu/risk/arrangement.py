@@ -6,13 +6,17 @@ are continuous in the offsets, so only the order of the crossings is taken from 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import lcm
-from operator import mul
+from functools import reduce
+from math import factorial, lcm
+from operator import and_, mul
 from random import Random
 from typing import NamedTuple
 
 from exactsig.errors import Undecided
+from exactsig.geometry import HalfSpace, Polytope
 from exactsig.relu.risk.ramps import Ramps
+
+_GENERIC_BITS = 48
 
 
 class Vertex(NamedTuple):
@@ -29,13 +33,37 @@ class Vertex(NamedTuple):
 
 
 def generic_integers(count: int) -> list[int]:
-    """The same arbitrary numbers on every run. Whoever relies on their being generic checks it."""
-    draw = Random(count)
-    return [draw.getrandbits(48) for _ in range(count)]
+    """The same arbitrary numbers on every run, whatever the count. Whoever relies on their being generic checks it."""
+    draw = Random(0)
+    return [draw.getrandbits(_GENERIC_BITS) for _ in range(count)]
 
 
 def not_generic() -> Undecided:
     return Undecided("the breaklines are aligned with the perturbation that separates them")
+
+
+def corners(polytope: Polytope) -> list[int]:
+    """For each vertex of the polytope with its facets moved, a bit for each of the n facets through it."""
+    rows, size = [facet.row for facet in polytope.incidence], polytope.dimension
+    found = _transposed(list(polytope.incidence.values()))
+    if any(corner.bit_count() > size for corner in found):
+        # So small a move changes the sign of no determinant of the rows that is not zero.
+        scale = factorial(size + 1) * max(abs(a) for row in rows for a in row[1:]) ** size << _GENERIC_BITS
+        moves = zip(rows, generic_integers(len(rows)), strict=True)
+        sides = [HalfSpace([a * scale for a in row[1:]], row[0] * scale + nudge) for row, nudge in moves]
+        incidence = Polytope.from_halfspaces(sides).incidence
+        found = _transposed([incidence[side] for side in sides])
+        if any(corner.bit_count() > size for corner in found):
+            raise not_generic()
+    return found
+
+
+def _transposed(masks: list[int]) -> list[int]:
+    found = [0] * max(masks).bit_length()
+    for index, mask in enumerate(masks):
+        for member in members(mask):
+            found[member] |= 1 << index
+    return found
 
 
 class Arrangement:
@@ -53,9 +81,12 @@ class Arrangement:
         self.gains = [0] * self.facets + [int(gain * self.denominator) for gain in ramps.gains]
         self.vertices: list[Vertex] = []
         self.slopes: dict[int, list[int]] = defaultdict(list)
-        # A plane meets a face if the face has a vertex in each of these two sets.
-        self._reach = [(mask, mask) for mask in incidence.values()] + [
-            (_mask([h >= 0 for h in heights]), _mask([h <= 0 for h in heights])) for heights in ramps.heights
+        moved, masks = corners(ramps.polytope), list(incidence.values())
+        origins = [reduce(and_, [masks[i] for i in members(corner)]).bit_length() - 1 for corner in moved]
+        # A plane meets a face only if the face has a corner in each of these two sets.
+        self._reach = [(mask, mask) for mask in _transposed(moved)] + [
+            (_mask([heights[i] >= 0 for i in origins]), _mask([heights[i] <= 0 for i in origins]))
+            for heights in ramps.heights
         ]
         background = [int(entry * self.denominator) for entry in ramps.background]
         offsets, *normals = map(list, zip(*self.planes, background, strict=True))

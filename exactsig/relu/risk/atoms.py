@@ -1,6 +1,7 @@
 """Responses at many points, and the risk on a finite weighted point set."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from math import lcm
 from operator import mul
@@ -65,16 +66,19 @@ class Atoms:
         kept = [weight.rational != 0 for weight in atoms.weights]
         self.task, self.points = task, list(compress(atoms.points, kept))
         self.weights = list(compress(atoms.weights, kept))
-        self.outputs = outputs_at(task.residual, self.points)
+        self.columns = {"y": outputs_at(task.residual, self.points)}
+        if task.teacher is not None:
+            self.columns["f"] = outputs_at(task.teacher, self.points)
+            self.task = replace(task, target=variable("f"))
 
     def _values(self, root: Formula) -> list[Value]:
-        """A formula in the inputs and y, at each atom."""
-        names = (*coordinates(self.task.residual.inputs), "y")
+        """A formula in the inputs and the columns, at each atom."""
+        names = (*coordinates(self.task.residual.inputs), *self.columns)
         polynomial, values = as_multivariate(root, names), []
-        for point, output in zip(self.points, self.outputs, strict=True):
-            rationals: list[Any] = [entry.rational for entry in (*point, output)]
+        for point, *outputs in zip(self.points, *self.columns.values(), strict=True):
+            rationals: list[Any] = [entry.rational for entry in (*point, *outputs)]
             if polynomial is None or any(entry is None for entry in rationals):
-                values.append(evaluate(root, dict(zip(names, (*point, output), strict=True))))
+                values.append(evaluate(root, dict(zip(names, (*point, *outputs), strict=True))))
             else:
                 values.append(Value(polynomial(*rationals)))
         return values

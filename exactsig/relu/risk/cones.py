@@ -101,7 +101,8 @@ def _shares(weights: Derivatives, cases: Cases, power: fmpq) -> tuple[Array, Arr
     dimension, sizes, unit = len(cases.ahead), set(map(sum, weights.orders)), int(power.q)
     # (p + 1), ..., (p + n + |a|), each times the denominator of p.
     rising = [int(power.p) + unit * (i + 1) for i in range(dimension + max(sizes))]
-    powers = {min(sizes): cases.heights ** (int(power.floor()) + dimension + min(sizes)) * cases.signs}
+    lowest = cases.heights ** (int(power.floor()) + dimension + min(sizes))
+    powers = {min(sizes): np.negative(lowest, out=lowest, where=np.less(cases.signs, 0))}
     for size in range(min(sizes), max(sizes)):
         powers[size + 1] = powers[size] * cases.heights
     totals = {size: np.add.reduceat(powers[size], cases.starts) for size in set(map(sum, weights.by_owner))}

@@ -6,11 +6,9 @@ from math import gcd, lcm, prod
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
 
 from exactsig.geometry import Polytope, Vector
-from exactsig.relu.risk.arrangement import Arrangement, members
-from exactsig.relu.risk.ramps import Ramps
+from exactsig.relu.risk.arrangement import corners, members
 from exactsig.relu.risk.weights import Array, Cones, edge_directions, integers
 
 
@@ -45,7 +43,7 @@ class Skeleton:
     def __init__(self, polytope: Polytope) -> None:
         facets = _parallel_classes([facet.row for facet in polytope.incidence])
         groups = defaultdict(list)
-        for mask in _corners(polytope):
+        for mask in corners(polytope):
             corner = sorted(members(mask), key=facets.__getitem__)
             groups[tuple(facets[i].normal for i in corner)].append((mask, corner))
         self.frames, self.size = list[Frame](), 0
@@ -66,7 +64,7 @@ class Skeleton:
         for (frame, axis), found in edges.items():
             ends, starts, sides = zip(*found, strict=True)
             self._edges.append(
-                _Edges(self.frames[frame], axis, np.array(ends).T, integers(starts), integers(sides))
+                _Edges(self.frames[frame], axis, np.array(ends).T, integers(starts), np.array(sides))
             )
 
     def sides(self, rows: Array) -> Iterator[Frame]:
@@ -90,7 +88,7 @@ def _frame(normals: Sequence[Vector], levels: Sequence[Sequence[int]], signs: Se
     apexes = integers(levels) @ integers(rows)
     apexes[:, 0] = determinant
     owners = np.zeros(len(signs), dtype=int)
-    return Frame(Cones(apexes, owners, integers([determinant]), integers(rows)[:, None]), integers(signs))
+    return Frame(Cones(apexes, owners, integers([determinant]), integers(rows)[:, None]), np.array(signs))
 
 
 def _cut_frame(edges: _Edges, rows: Array, owners: Array, cut: Array) -> Frame:
@@ -107,18 +105,6 @@ def _cut_frame(edges: _Edges, rows: Array, owners: Array, cut: Array) -> Frame:
     apexes = (levels.T[:, :, None] * directions[:, owners]).sum(axis=0)
     apexes[:, 0] = determinants[owners]
     return Frame(Cones(apexes, owners, determinants, directions), edges.signs[cut])
-
-
-def _corners(polytope: Polytope) -> list[int]:
-    """For each vertex, a bit for each of the n facets through it."""
-    corners = [0] * len(polytope.vertices)
-    for facet, mask in enumerate(polytope.incidence.values()):
-        for vertex in members(mask):
-            corners[vertex] |= 1 << facet
-    if all(corner.bit_count() == polytope.dimension for corner in corners):
-        return corners
-    bare = Ramps.on(polytope, [fmpq()] * (polytope.dimension + 1), [], 0)
-    return [vertex.planes for vertex in Arrangement(bare).vertices]
 
 
 def _parallel_classes(rows: Sequence[Vector]) -> list[_Facet]:

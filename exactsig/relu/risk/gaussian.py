@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly
 
-from exactsig.geometry import Gaussian, cleared
-from exactsig.numbers import Value
+from exactsig.formulas import Formula, as_multivariate, nodes, replace, variable
+from exactsig.geometry import Gaussian, Measure, cleared, coordinates, integrate, polynomial_ring
+from exactsig.numbers import Grade, Value
 from exactsig.parallel import spread
-from exactsig.relu.network import Affine, Scalar, affine_at, as_value
+from exactsig.relu.network import Affine, Scalar, affine_at, affine_formula, as_value
 from exactsig.relu.risk.orthants import Threshold, bell, upper_tail
-from exactsig.relu.risk.ramps import affine_polynomial
 from exactsig.relu.risk.residual import ball, rational_matrix
 from exactsig.relu.risk.sums import Enclosures
 from exactsig.relu.risk.task import Moments, Task
@@ -28,6 +28,10 @@ _GUARD_BITS = 32
 # With more neurons than this, an entry that seems to be zero is not chased so far.
 _FEW_NEURONS = 30
 _ROWS_PER_JOB = 16
+
+# A sum of constants times rational polynomials; and one of coefficients times the variables on some axes.
+_Polynomial = list[tuple[Value, fmpq_mpoly]]
+_Monomials = list[tuple[arb, list[int]]]
 
 
 class _Wedge(NamedTuple):
@@ -45,7 +49,13 @@ class _Wedge(NamedTuple):
 class GaussianIntegrals:
     """The residual is `background - target` plus pieces on half-spaces, each turned away from the mean."""
 
-    def __init__(self, task: Task, target: fmpq_mpoly, gaussian: Gaussian) -> None:
+    @classmethod
+    def of(cls, task: Task, gaussian: Gaussian) -> "GaussianIntegrals | None":
+        """None unless the loss is squared and the target a polynomial."""
+        target = _rational_parts(task.target, gaussian.dimension) if task.loss.is_squared else None
+        return None if target is None else cls(task, target, gaussian)
+
+    def __init__(self, task: Task, target: _Polynomial, gaussian: Gaussian) -> None:
         check_gaussian(task)
         self.task, self.gaussian, self.target, residual = task, gaussian, target, task.residual
         background, terms = residual.half_space_sum()
@@ -72,10 +82,12 @@ class GaussianIntegrals:
         self.background, self.is_rational = background, residual.is_rational
 
     def risk(self) -> Value:
-        if not self.keys and self.is_rational:
-            rest = affine_polynomial([self.background[-1], *self.background[:-1]]) - self.target  # type: ignore[list-item]
-            return Value(self.gaussian.expectation(rest * rest))
-        return self._certified(1, lambda at: [at.risk()])[0]
+        if not self.keys:
+            return self._square(affine_formula(self.background) - self.task.target)
+        return self._certified(1, lambda at: [at.risk()])[0] + self._square(self.task.target)
+
+    def _square(self, root: Formula) -> Value:
+        return integrate(root * root, Measure(self.gaussian.dimension, (self.gaussian,)))
 
     def moments(self) -> Moments:
         width, rows = self.gaussian.dimension + 1, {key: row for row, key in enumerate(self.keys)}
@@ -93,7 +105,7 @@ class GaussianIntegrals:
     def _certified(self, count: int, compute: Callable[["_Evaluation"], list[arb]]) -> list[Value]:
         reach = None if len(self.keys) <= _FEW_NEURONS else 256
         return Enclosures(lambda: compute(_Evaluation(self)), _GUARD_BITS).values(
-            count, self.task.residual.grade, reach
+            count, Grade.weakest([self.task.residual.grade, self.task.target.grade]), reach
         )
 
     @cached_property
@@ -196,13 +208,15 @@ class _Evaluation:
 
     def _of_target(self) -> tuple[list[arb], arb_mat]:
         """The same for the target f. With F(y) = E f(x + y), E[f | U] is the sum of F_r(direction) He_r(U)."""
-        smoothed = self.gaussian.smoothed(self.integrals.target)
-        polynomials = [_sparse(smoothed.derivative(i)) for i in range(self.gaussian.dimension)] + [
-            _sparse(smoothed)
+        smoothed = [(factor, self.gaussian.smoothed(part)) for factor, part in self.integrals.target]
+        partials = [
+            [(factor, part.derivative(i)) for factor, part in smoothed]
+            for i in range(self.gaussian.dimension)
         ]
+        polynomials = list(map(_sparse, [*partials, smoothed]))
+        degrees = range(max((len(axes) for _, axes in polynomials[-1]), default=0) + 1)
         means, gradients, directions = [], [], (self.normals * self.covariance).table()
         for j, (normal, direction) in enumerate(zip(self.normals.table(), directions, strict=True)):
-            degrees = range(max(int(smoothed.total_degree()), 0) + 1)
             h = self.thresholds[j] if j < self.size else None
             on_boundary = [arb(0) if h is None else bell(h) * _hermite(r, h) for r in degrees]
             inside = [arb(1) if h is None else upper_tail(h), *on_boundary]
@@ -213,13 +227,10 @@ class _Evaluation:
         return means, arb_mat(gradients)
 
     def risk(self) -> arb:
-        """E[(S - 2 f) S] + E[f^2], where S is a sum of affine maps times indicators."""
+        """E[(S - 2 f) S], where S is a sum of affine maps times indicators."""
         spread_gradients = (self.gradients - 2 * self.target_gradients) * self.covariance
         means = [mean - 2 * other for mean, other in zip(self.means, self.target_means, strict=True)]
-        total = sum(map(mul, self.levels, means)) + sum(
-            map(mul, self.slopes.entries(), spread_gradients.entries())
-        )
-        return total + arb(self.gaussian.expectation(self.integrals.target**2))
+        return sum(map(mul, self.levels + self.slopes.entries(), means + spread_gradients.entries()), arb(0))
 
     def moments(self) -> arb_mat:
         rows = ((self.gradients - self.target_gradients) * self.covariance).table()
@@ -235,11 +246,28 @@ class _Evaluation:
         )
 
 
-_Monomials = list[tuple[fmpq, list[int]]]
+def _rational_parts(root: Formula, dimension: int) -> _Polynomial | None:
+    constants = [node for node in nodes(root) if node.op == "constant" and node.rational is None]
+    names = {node: f"c{i}" for i, node in enumerate(constants)}
+    unknowns = replace(root, {node: variable(name) for node, name in names.items()})
+    if (whole := as_multivariate(unknowns, (*coordinates(dimension), *names.values()))) is None:
+        return None
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
+    for powers, c in whole.terms():
+        groups[powers[dimension:]][powers[:dimension]] = c
+    ring, values = polynomial_ring(dimension), [node.payload for node in constants]
+    return [
+        (prod(map(pow, values, map(int, powers)), start=Value(1)), ring.from_dict(terms))
+        for powers, terms in groups.items()
+    ]
 
 
-def _sparse(polynomial: fmpq_mpoly) -> _Monomials:
-    return [(c, [i for i, k in enumerate(powers) for _ in range(k)]) for powers, c in polynomial.terms()]
+def _sparse(polynomial: _Polynomial) -> _Monomials:
+    return [
+        (factor.ball() * c, [i for i, k in enumerate(powers) for _ in range(k)])
+        for factor, part in polynomial
+        for powers, c in part.terms()
+    ]
 
 
 def _paired(terms: _Monomials, point: Sequence[arb], weights: Sequence[arb]) -> arb:

@@ -9,7 +9,7 @@ from flint import arb
 
 from exactsig import geometry
 from exactsig.errors import Undecided
-from exactsig.formulas import ONE, ZERO, as_multivariate, constant, multiply, substitute
+from exactsig.formulas import ONE, ZERO, constant, multiply, substitute
 from exactsig.geometry import Gaussian, Image, Measure, PointSet, Region
 from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.relu.risk.atoms import Atoms
@@ -36,12 +36,7 @@ def methods(task: Task, measure: Measure) -> Iterator[Method]:
         if isinstance(part, PointSet):
             yield Atoms(task, part)
         elif isinstance(part, Gaussian):
-            target = as_multivariate(task.target, measure.variables) if task.loss.is_squared else None
-            yield (
-                Cellwise(task, _only(measure, [part]))
-                if target is None
-                else GaussianIntegrals(task, target, part)
-            )
+            yield GaussianIntegrals.of(task, part) or Cellwise(task, _only(measure, [part]))
         elif (scaled := _rescaled(task, measure, part)) is not None:
             yield from scaled
         else:
@@ -56,7 +51,7 @@ def _rescaled(task: Task, measure: Measure, region: Region) -> list[Method] | No
     if isinstance(shape, Image) and task.residual.size > _CLOSED_FORM_PLANES and _can_round(task, measure):
         places = shape.substitution()
         task = replace(task, residual=task.residual.on_source(shape), target=substitute(task.target, places))
-        shape, density = shape.source, substitute(density, places) * shape.stretch
+        density, shape = substitute(density, places) * shape.stretch, shape.source
     factors = density.args if density.op == "mul" else (density,)
     scale = multiply(factor for factor in factors if not factor.variables).value
     if scale is None or (shape is region.shape and scale.rational is not None) or not (sign := scale.sign()):

@@ -103,7 +103,9 @@ class PairIntegrals:
     def blocks(self) -> list[range]:
         if self.count < 2:
             return []
-        size = max(1, _CONE_PAIRS_PER_JOB // (self.count * self.skeleton.size))
+        # Short integers are several times quicker, so that more of them repay a job's set-up.
+        share = _CONE_PAIRS_PER_JOB * (4 if isinstance(self.rows[0, 0], int) else 1)
+        size = max(1, share // (self.count * self.skeleton.size))
         return [range(start, min(start + size, self.count)) for start in range(0, self.count, size)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 
 from flint import fmpq, fmpq_mpoly
 
@@ -65,7 +66,8 @@ class Ramps:
 
     @property
     def background_polynomial(self) -> fmpq_mpoly:
-        return affine_polynomial(self.background)
+        ring, (offset, *slopes) = polynomial_ring(self.polytope.dimension), self.background
+        return sum(map(mul, ring.gens(), slopes), ring.constant(offset))
 
     def distributed(self, whole: Total | None, sides: Mapping[int, Total], adder: Adder) -> dict[int, Total]:
         """Integrals over the polytope and over the rows' positive sides, as those over the kinks' active sides."""
@@ -83,12 +85,6 @@ class Ramps:
         ]
         row = self.rows[balance.index(max(balance))]
         yield from self.polytope.split(HalfSpace(row[1:], row[0]))
-
-
-def affine_polynomial(row: Sequence[fmpq | int]) -> fmpq_mpoly:
-    """row . (1, x)"""
-    ring = polynomial_ring(len(row) - 1)
-    return sum((x * a for x, a in zip(ring.gens(), row[1:], strict=True)), ring.constant(row[0]))
 
 
 def row_scale(entries: Sequence[fmpq], row: Vector) -> fmpq:

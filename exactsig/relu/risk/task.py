@@ -40,6 +40,8 @@ class Task:
     exact: bool
     estimate: bool
     work_limit: float
+    teacher: Response | None = None
+    """The response that `target` spells out, if any."""
     watched: int = 0
     is_rounded: bool = False
 

@@ -283,9 +283,9 @@ def test_resting_on_a_switch_is_no_corner_unless_the_slope_jumps(domain):
 
 def test_zero_neuron_at_a_perfect_fit_under_a_formula():
     network = Network([1, 0], [0, 0], [1, 1])
-    assert risk_gradient(network, "relu(x)", (-1, 1), loss="(y - f)**2")["biases"] == [0, 0]
+    assert risk_gradient(network, "relu(x)", (-1, 1), loss="2*(y - f)**2")["biases"] == [0, 0]
     with pytest.raises(NoGradient):
-        risk_gradient(network, "x", (-1, 1), loss="(y - f)**2")
+        risk_gradient(network, "x", (-1, 1), loss="2*(y - f)**2")
 
 
 def test_high_power_with_one_input():
@@ -326,3 +326,26 @@ def test_target_from_a_file(tmp_path):
     problem.write_text(text + 'target = "missing.safetensors"')
     with pytest.raises(InputError, match=r"target: .*missing"):
         evaluate(problem)
+
+
+def test_polytope_with_many_facets_at_each_vertex():
+    # On the cross-polytope, x1 has the density (1 - |t|)^4 2^4/4!.
+    cross = {"vertices": [[side * (i == j) for i in range(5)] for j in range(5) for side in (1, -1)]}
+    ramp = Network([[1, 0, 0, 0, 0]], [0], [1])
+    assert risk(ramp, 0, cross) == Fraction(2**4 * 2, 5040)
+    assert risk(ramp, 0, cross, loss="absolute") == Fraction(2**4, 720)
+
+
+def test_teacher_under_a_formula_on_points():
+    teacher, chosen = random_network(2, 3), "log(cosh(y - f))*x1**2"
+    written = substitute(loss(chosen, 2).formula, {"f": teacher.to_formula()})
+    ours, theirs = (risk_gradient(NETWORK, teacher, ATOMS, loss=own)["offset"] for own in (chosen, written))
+    assert ours.digits(30) == theirs.digits(30)
+
+
+def test_gaussian_target_with_irrational_coefficients():
+    # E relu(x1)^2 = 1/2 and E relu(x1) (x1^2 - 1) = 1/sqrt(2 pi).
+    ramp, target = Network([[1, 0]], [0], [1]), "(x1**2 - 1)/sqrt(2) + pi*x2"
+    expected = Value("3/2") + PI * PI - 1 / PI.apply("sqrt")
+    assert risk(ramp, target, {"gaussian": 2}, loss="(y - f)**2").digits(30) == expected.digits(30)
+    assert risk_gradient(ramp, target, {"gaussian": 2})["skip"][1].digits(30) == (-2 * PI).digits(30)
