@@ -6,7 +6,18 @@ from flint import arb, fmpq
 
 from exactsig.calculus.points import depth_bits, hull
 from exactsig.errors import InputError
-from exactsig.formulas import Formula, add, call, constant, enclose, evaluate, multiply, nodes, variable
+from exactsig.formulas import (
+    Formula,
+    add,
+    call,
+    constant,
+    enclose,
+    evaluate,
+    exact_coefficients,
+    multiply,
+    nodes,
+    variable,
+)
 from exactsig.numbers import PI, Grade, Value, magnitude_bits, precision, rational_ends, simplest_between
 
 _MAX_PARTS = 8
@@ -51,12 +62,12 @@ def exact_zero(
 
 
 def _solved(part: Formula, value: Formula, span: arb) -> Formula | None:
-    """An x near the span at which the part has the value, if x occurs once and each step can be undone."""
+    """An x near the span at which the part has the value, if each step can be undone, down to x or a quadratic."""
     while part.op != "variable":
         inner = [arg for arg in part.args if arg.variables]
         others = [arg for arg in part.args if not arg.variables]
         if len(inner) != 1:
-            return None
+            return _root_near(part - value, span)
         if part.op in ("add", "mul"):
             value = value - add(others) if part.op == "add" else value / multiply(others)
         elif part.op in ("exp", "log"):
@@ -67,6 +78,15 @@ def _solved(part: Formula, value: Formula, span: arb) -> Formula | None:
             return None
         (part,) = inner
     return value
+
+
+def _root_near(quadratic: Formula, span: arb) -> Formula | None:
+    match exact_coefficients(quadratic):
+        case [c, b, a]:
+            middle = constant(-b) / constant(2 * a)
+            side = -1 if span < enclose(middle, {}) else 1
+            return middle + side * call("sqrt", middle**2 - constant(c) / constant(a))
+    return None
 
 
 def _is_moderate(exponent: fmpq | None) -> bool:

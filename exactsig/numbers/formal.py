@@ -8,6 +8,7 @@ from exactsig.numbers.node import Node
 _Form = dict[tuple[int, ...], fmpq]
 
 _MAX_TERMS = 2000
+_MAX_TOTAL_TERMS = 50_000
 _MAX_POWER = 8
 _ODD = ("sin", "tan", "atan", "sinh", "tanh", "erf")
 _EVEN = ("cos", "cosh", "sech", "sinc", "abs")
@@ -17,10 +18,14 @@ def is_formally(nodes: list[Node], rational: fmpq) -> bool:
     """Whether the last node expands to the rational, once like parts are identified. False decides nothing."""
     forms: dict[int, _Form] = {}
     parts: dict[object, int] = {}
+    work = 0
     for node in nodes:
         operands = [forms[id(operand)] for operand in node.operands]
         form = _expanded(node, operands)
         forms[id(node)] = _as_part(node, operands, parts) if form is None else form
+        work += len(forms[id(node)])
+        if work > _MAX_TOTAL_TERMS:
+            return False
     return forms[id(nodes[-1])] == _sum([((), rational)])
 
 

@@ -23,6 +23,7 @@ from exactsig.numbers import Grade
         # Zeros that are tangential, shared, or hidden by cancellation.
         ("sqrt(1 - sin(3*x + 1))", "-1/3", "(pi - 1)/3", "(4*sqrt(2) - 4)/3"),
         ("x*sqrt(1 + cos(x**2))", 0, "sqrt(2*pi)", "2*sqrt(2)"),
+        ("(2*x + 1)*sqrt(1 + cos(x**2 + x))", 0, 2, "2*sqrt(2)*(2 - sin(3))"),
         ("(exp(2*x) - 4)/(exp(x) - 2)", 0, 1, "E + 1"),
         ("sin(x + 1)/tan(x + 1)", 0, 3, "sin(4) - sin(1)"),
         ("Heaviside(cos(x) - 1 + 1e-100)", -1, 1, "4*atan(sqrt(1e-100/(2 - 1e-100)))"),

@@ -34,10 +34,14 @@ def main():
         signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
         try:
             run(name)
+        except KeyboardInterrupt:
+            counts[kind] -= 1
+            break
         except Exception as error:
             failures[kind] += 1
             print(name, repr(error)[:400], *getattr(error, "__notes__", ()), flush=True)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         seconds[kind] += time.process_time() - start
     for kind, count in counts.items():
         print(f"{kind:20} {count:8} cases {failures[kind]:5} failed {seconds[kind]:8.1f} s")
