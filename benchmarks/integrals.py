@@ -78,7 +78,7 @@ def _inner(function: Callable[[acb], acb]) -> acb:
 
 
 def _one_variable() -> Iterator[Case]:
-    for digits in (30, 500):
+    for digits in (30, 300, 1000):
         yield _case(
             "exp(x)*sin(5*x)",
             UNIT,
@@ -118,6 +118,22 @@ def _one_variable() -> Iterator[Case]:
     )
 
 
+def _logarithmic_end() -> acb:
+    """By parts, the integral of log(x) cos(x) is that of -sinc(x)."""
+    return -_over(acb.sinc)
+
+
+def _many_digits() -> Iterator[Case]:
+    for digits in (300, 1000):
+        yield _case("1/(1 + 25*x**2)", [-1, 1], digits, lambda: _over(lambda x: 1 / (1 + 25 * x * x), -1))
+        yield _case("sin(x + exp(x))", [0, 4], digits, lambda: _over(lambda x: (x + x.exp()).sin(), 0, 4))
+        yield _case("x**(1/3)*exp(x)", UNIT, digits, lambda: _over(lambda u: 3 * u**3 * (u**3).exp()))
+        yield _case("log(x)*cos(x)", UNIT, digits, _logarithmic_end)
+        yield _case(
+            "exp(x)/sqrt(1 - x**2)", [-1, 1], digits, lambda: _over(lambda t: t.cos().exp(), 0, arb.pi())
+        )
+
+
 def _hyperbola() -> acb:
     def column(x: acb, low: acb, high: acb) -> acb:
         # The limits may be complex balls, so the column is mapped to [0, 1].
@@ -138,14 +154,14 @@ def _plane(x: acb) -> acb:
 
 
 def _several_variables() -> Iterator[Case]:
-    for digits in (30, 100):
+    for digits in (30, 100, 300):
         yield _case(
             "exp(x1*x2)",
             [UNIT] * 2,
             digits,
             lambda: _over(lambda x: _inner(lambda y: (x * y).exp())),
             (lambda x, y: mpmath.exp(x * y), [UNIT] * 2) if digits == 30 else None,
-            "intnum(x = 0, 1, intnum(y = 0, 1, exp(x*y)))",
+            "intnum(x = 0, 1, intnum(y = 0, 1, exp(x*y)))" if digits <= 100 else None,
         )
     yield _case(
         "sin(7*x1 + x2**2)",
@@ -195,5 +211,6 @@ def _polytope(size: int) -> Case:
 
 def cases() -> Iterator[Case]:
     yield from _one_variable()
+    yield from _many_digits()
     yield from _several_variables()
     yield from map(_polytope, (3, 6))

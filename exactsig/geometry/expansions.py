@@ -131,7 +131,18 @@ def expand(root: Formula, names: Sequence[str] = ()) -> Expansion:
             values[node] = (
                 sum(args[1:], args[0]) if _operation(node) == "add" else prod(args[1:], start=args[0])
             )
-    return Expansion(values[root], atoms or (ONE,))
+    polynomial = values[root]
+    for atom in atoms:
+        if (square := _rational_square(atom)) is not None:
+            polynomial %= values[atom] ** 2 - square
+    return Expansion(polynomial, atoms or (ONE,))
+
+
+def _rational_square(atom: Formula) -> fmpq | None:
+    """q, if the atom is the constant sqrt(q)."""
+    value = atom.value
+    is_root = value is not None and value.op == "pow" and value.args[1].rational == fmpq(1, 2)
+    return atom.payload.args[0].rational if is_root else None
 
 
 def condensed(root: Formula, names: Sequence[str], degree: int) -> Formula:
@@ -170,7 +181,11 @@ def is_zero(root: Formula) -> bool:
     """Whether the formula vanishes identically by algebra alone."""
     if root.value is not None:
         return root.value.sign() == 0
-    return bool(expand(root).polynomial.is_zero())
+    expansion = expand(root)
+    zeros = {
+        i: 0 for i, atom in enumerate(expansion.atoms) if atom.value is not None and atom.value.sign() == 0
+    }
+    return bool((expansion.polynomial.subs(zeros) if zeros else expansion.polynomial).is_zero())
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from exactsig.formulas import (
     nodes,
     select,
     select_name,
-    substitute,
 )
 from exactsig.geometry.cells import cells
 from exactsig.geometry.intervals import negative_point
 from exactsig.geometry.moments import coordinates
 from exactsig.geometry.polytopes import Point, Polytope
+from exactsig.geometry.rewriting import on_source
 from exactsig.geometry.shapes import Ball, Image, Interval, Shape, squared_gap
 from exactsig.geometry.signs import Cell, SignSearch, balls, centroid
 from exactsig.numbers import Grade, Value, precision
@@ -40,11 +40,10 @@ def negative_place(root: Formula, shape: Shape, doubt: str) -> Sequence[Value | 
         shape = Image.scaled(Polytope.box([(0, 1)]), [shape.low], [shape.high - shape.low])
     if not isinstance(shape, Image):
         return _witness(root, Cell.around(shape), doubt)
-    mapping = shape.substitution()
-    if (point := _witness(substitute(root, mapping), Cell.around(shape.source), doubt)) is None:
+    if (point := _witness(on_source(root, shape), Cell.around(shape.source), doubt)) is None:
         return None
     source = dict(zip(coordinates(shape.dimension), point, strict=True))
-    return [evaluate(entry, source) for entry in mapping.values()]
+    return [evaluate(entry, source) for entry in shape.substitution().values()]
 
 
 def is_plainly_nonnegative(root: Formula, bounds: Sequence[tuple[fmpq, fmpq]]) -> bool:
@@ -65,7 +64,7 @@ def is_plainly_nonnegative(root: Formula, bounds: Sequence[tuple[fmpq, fmpq]]) -
         else:
             known[node] = all(parts) if node.op in ("add", "mul") else node.op in ("exp", "cosh", "sech")
     with precision(96):
-        return known[root] or enclose(root, balls(bounds)) >= 0
+        return known[root] or (root.grade is not Grade.ESTIMATED and enclose(root, balls(bounds)) >= 0)
 
 
 def _witness(root: Formula, whole: Cell, doubt: str) -> Point | None:

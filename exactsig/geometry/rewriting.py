@@ -32,8 +32,23 @@ def separate_terms(root: Formula) -> Iterator[Formula]:
         yield from [*kinked, add(term for term in root.args if is_smooth(term))]
 
 
+def on_source(root: Formula, image: Image) -> Formula:
+    """The formula in the source's coordinates. Where the irrational data cancels from a sum, it is gone."""
+
+    def rule(node: Formula) -> Formula:
+        if node.op != "add" or not is_polynomial(node):
+            return node
+        expansion = expand(node)
+        had, has = (
+            any(atom.op == "constant" for atom in atoms) for atoms in (expansion.atoms, expansion.used)
+        )
+        return expansion.formula(expansion.polynomial) if had and not has else node
+
+    return rewrite(substitute(root, image.substitution()), rule)
+
+
 def pulled_back(root: Formula, shape: Shape) -> Formula:
-    return substitute(root, shape.substitution()) * shape.stretch if isinstance(shape, Image) else root
+    return on_source(root, shape) * shape.stretch if isinstance(shape, Image) else root
 
 
 def without_idle_axes(root: Formula, cell: Cell) -> tuple[Formula, Cell]:

@@ -79,7 +79,9 @@ class SignSearch:
                 if point is None:
                     return True
                 if point:
-                    self._sample(point)
+                    # The formula may be barely past zero there.
+                    with precision(10 * _BITS):
+                        self._sample(point)
                 found = self._subdivide(sign, _LATER_BOXES if thorough else 0)
         return found
 

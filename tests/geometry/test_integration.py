@@ -128,6 +128,11 @@ def test_exact_fails_clearly():
         ("sqrt(x1 - x2)", InputError, "not real"),
         ("sqrt(x1*x2 - 1/2)", InputError, "not real"),
         ("log(x1**2 + x2**2 - 1/4)", InputError, "not real"),
+        ("sqrt((x1 - 1/3)**2 + (x2 - 1/3)**2 - 1e-60)", InputError, "not real at x1 = 0.333333"),
+        ("exp(-300*x1)*sqrt(0.95 - x1*x2)", InputError, "not real"),
+        ("Heaviside(sqrt(x1 - 1/2))", InputError, "not real"),
+        ("Piecewise((1, Eq(sin(x1)**2 + cos(x1)**2, 1)), (0, True))", Undecided, "limit on work"),
+        ("sin(1e6*x1*x2)", Undecided, "limit on work"),
         ("Piecewise((1, x1 < x2))", InputError, "undefined"),
         ("1/(x1**2 + x2**2 - 1/2)", Undecided, "could not be bounded"),
         ("floor(1e9*x1)", InputError, "more than"),
@@ -136,6 +141,31 @@ def test_exact_fails_clearly():
 def test_bad_integrands(integrand, error, message):
     with pytest.raises(error, match=message):
         integrate(integrand, UNIT).digits(10)
+
+
+@pytest.mark.parametrize(
+    ("integrand", "domain", "value"),
+    [
+        ("Piecewise((1, Eq(sqrt(x1**2), x1)), (0, True))", [[-1, 1], [-1, 1]], "2"),
+        ("1", {"union": [{"inequalities": ["0 <= x1 <= 1", "0 <= x2 <= x1**2", "x2 <= 1"]}, UNIT]}, "1"),
+        ("1", {"union": [{"inequalities": ["0 <= x <= 2", "x**2 <= 2"]}, [1, 3]]}, "3"),
+        ("1", {"inequalities": ["-1 <= x1 <= 1", "0 <= x2 <= 1", "relu(x1) > 0"]}, "1"),
+        ("1", {"inequalities": ["(x1 - 9)**2 + x2**2 < 1"]}, "pi"),
+        ("1", {"inequalities": ["x1 >= 0", "x2 >= 0", "x1 + sqrt(2)*x2 <= 1"]}, "sqrt(2)/4"),
+        ("sqrt(x1)", {"inequalities": ["x2**2 <= x1 <= 1"]}, "1"),
+        ("sqrt(2 - (x1 - pi)**2 - x2**2)", {"center": ["pi", 0], "radius": "sqrt(2)"}, "2*pi*sqrt(8)/3"),
+        ("sqrt(sin(x1)*sin(x2))*(x1 + cos(x1)**2 - x2 - cos(x2)**2) + 1", [[0, "pi"]] * 2, "pi**2"),
+        ("abs(x1 + x2 - x30)", [[0, 1]] * 30, "7/12"),
+        ("Heaviside(" + "+".join(f"x{i}" for i in range(1, 11)) + " - 5)", [[0, 1]] * 10, "1/2"),
+    ],
+)
+def test_degenerate_sets_and_switches(integrand, domain, value):
+    assert integrate(integrand, domain).digits(15) == number(value).digits(15)
+
+
+def test_too_many_digits_are_refused_before_any_node_is_computed():
+    with pytest.raises(Undecided, match="ask for fewer"):
+        integrate("exp(x1*x2)", UNIT).digits(20000)
 
 
 def test_a_value_refines_further_after_pickling():

@@ -32,7 +32,7 @@ def by_simplices(polytope, polynomial):
     return total
 
 
-@pytest.mark.parametrize("size", [4, 5])
+@pytest.mark.parametrize("size", [4, pytest.param(5, marks=pytest.mark.slow)])
 def test_a_box_with_one_cut_agrees_with_a_second_method(size):
     rng = random.Random(size)
     for _ in range(8):

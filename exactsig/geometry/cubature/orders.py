@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from enum import Enum
 from itertools import product
-from math import factorial
+from math import factorial, prod
 
 from flint import arb, fmpq
 
@@ -14,7 +14,6 @@ from exactsig.formulas import (
     add,
     build,
     call,
-    constant,
     enclose,
     is_natural,
     maximum,
@@ -35,6 +34,7 @@ Split = tuple[Orders, Formula]
 MEAN = "theta"
 
 _MAX_MEAN_VALUE_ORDER = 4
+_MEAN_VALUE_PARTS = 2
 # On (0, 1], log t = t**(-1/16) * L with -16/e <= L <= 0.
 _LOG_ORDER = fmpq(-1, 16)
 _LOG_RANGE = -6
@@ -192,13 +192,17 @@ class FaceOrders:
         orders = tuple(map(fmpq, counts))
         if self.mode is Mode.VALUE:
             return orders, node * self.monomial(tuple(-k for k in orders))
-        shrunk, scale = {}, 1
+        moved = [name for name, count in zip(self.axes, counts, strict=True) if count]
         for name, count in zip(self.axes, counts, strict=True):
             for _ in range(count):
                 node = slope(node, name)
-            if count:
-                shrunk[name], scale = self._new_variable() * variable(name), scale * factorial(count)
-        return orders, substitute(node, shrunk) * constant(fmpq(1, scale))
+        # A first derivative is averaged evenly, so in parts; it may then vanish where g / t does not.
+        parts = _MEAN_VALUE_PARTS if sum(counts) == 1 else 1
+        means = (
+            substitute(node, {name: (self._new_variable() + k) / parts * variable(name) for name in moved})
+            for k in range(parts)
+        )
+        return orders, add(means) / (parts * prod(map(factorial, counts)))
 
 
 def _order_of_vanishing(node: Formula, name: str) -> int:

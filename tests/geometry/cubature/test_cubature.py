@@ -1,4 +1,5 @@
 import random
+import re
 
 import mpmath
 import pytest
@@ -41,6 +42,8 @@ CASES = [
     ("sqrt(x1 + x2 + x3)", TETRAHEDRON, "1/7"),
     ("sin(x1 + x2)/(x1 + x2)", TRIANGLE, "1 - cos(1)"),
     ("(1 - cos(x1 + x2))/(x1 + x2)", TRIANGLE, "1 - sin(1)"),
+    ("atan(x2/x1)", UNIT, "pi/4"),
+    ("atan(x2/x1)**2", DISC, "pi**3/12"),
     ("atan(1/x1)*x2", UNIT, "pi/8 + log(2)/4"),
     ("exp(-1/(x1 + x2))*(1/(x1 + x2) + 2)", TRIANGLE, "1/E"),
     pytest.param("x1**x2", UNIT, "log(2)", marks=slow),
@@ -108,6 +111,30 @@ def test_the_limit_on_work(monkeypatch):
     monkeypatch.setattr("exactsig.geometry.cubature.adaptive.MAX_WORK", 0)
     with pytest.raises(Undecided, match="limit on work"):
         integrate("sin(1e4*x1*x2)", UNIT).digits(10)
+
+
+def random_graphs(rng):
+    """Three polynomials, of which the later ones touch the first to a high order or run close to it."""
+    first = " + ".join(f"({rng.randint(-4, 4)}/4)*x**{k}" for k in range(rng.randint(3, 4)))
+    gaps = (
+        f"({rng.choice([-1, 1, '1/1000'])})*(x - {rng.randint(-3, 3)}/3)**{rng.randint(1, 5)}"
+        f" + {rng.choice([0, 0, '1e-9', '-1e-9', '1/5'])}"
+        for _ in range(2)
+    )
+    return [f"({first})", *(f"({first} + {gap})" for gap in gaps)]
+
+
+@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=slow) for seed in range(4, 40))])
+def test_touching_curves_against_one_variable(seed):
+    """The area between graphs is an exact integral in x, which shares nothing with the cubature."""
+    low, high, other = random_graphs(random.Random(seed))
+    area = integrate(f"relu(min({high}, 1) - max({low}, {other}, -1))", [-1, 1])
+    walls = f"Heaviside(x2 - {low})*Heaviside(sinh({high}) - sinh(x2))*Heaviside(x2 - {other})"
+    with precision(64):
+        ball = integrate(re.sub(r"\bx\b", "x1", walls), SQUARE).ball()
+    with precision(200):
+        assert ball.contains(area.ball())
+    assert ball.rad() < 1e-15
 
 
 def random_case(rng):
