@@ -35,6 +35,7 @@ _ROUNDS = ((0.02, 0.02), (0.12, 0.06), (0.68, 0.10))
 _BITS = 256
 # Beyond this z3 overruns its time limit, so subdivision works alone.
 _MAX_Z3_DEGREE = 300
+_EVALUATION = "SymPy's automatic evaluation, which settled a relation before it could be checked"
 
 
 def decide(
@@ -89,21 +90,20 @@ def _decide(statement: Any, given: list[Any], ranges: Mapping[str, Any], seconds
         return undecided(says, "an estimated value proves nothing")
     if _has_doubtful_constant(question.margin):
         return undecided(says, "a constant in it may be undefined")
+    trusts = (_EVALUATION,) if type(statement).__name__ in ("BooleanTrue", "BooleanFalse") else ()
     match _answer(question, seconds):
         case Fails(method, point):
-            witness = _witness(point)
+            witness = _witness(point) or {"false": says}
             if unmet := [symbol for symbol in symbols if not _meets_assumptions(symbol, point[symbol.name])]:
                 reason = f"it is false at {describe(witness)}, which may break what is assumed of {unmet[0]}"
                 return undecided(says, reason)
-            return Proof(
-                verdict=Verdict.REFUTED, says=says, method=method, witness=witness or {"false": says}
-            )
+            return Proof(verdict=Verdict.REFUTED, says=says, method=method, witness=witness, trusts=trusts)
         case Holds(method):
             if hypothesis is not ONE and not isinstance(
                 _answer(Question(hypothesis, NULL, box), seconds), Fails
             ):
                 return undecided(says, "no point was found that satisfies the hypotheses")
-            return Proof(verdict=Verdict.PROVED, says=says, method=method)
+            return Proof(verdict=Verdict.PROVED, says=says, method=method, trusts=trusts)
         case Undefined(point):
             return undecided(says, f"it is undefined at {describe(_witness(point))}")
         case point:

@@ -81,7 +81,7 @@ def mended_density_is_continuous(profile: str = "max(1 - r, 0)") -> Proof:
         for_all(f"{profile} > 0", "r < 1"),
         for_all(f"{profile} == 0", "r >= 1"),
         *(
-            for_all((x1 - p) ** 2 + q**2 >= 1, says=f"x2 = 0 misses the open disc at {p, q}")
+            for_all(f"(x1 - ({p}))**2 + ({q})**2 >= 1", says=f"x2 = 0 misses the open disc at {p, q}")
             for p, q in CENTRES
         ),
         rounds_to(integrate(1, {"union": list(map(_disc, CENTRES))}), "3.14159265359", "the mass"),

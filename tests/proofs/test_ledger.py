@@ -66,6 +66,7 @@ def test_claim_holds_or_is_duly_refuted(id):
     result = results()[id]
     assert result.exit_code == 0, result.complaint
     assert (result.proof.verdict is Verdict.REFUTED) == bool(result.proof.witness)
+    assert not any("automatic evaluation" in fact for fact in result.trusts)
     assert result.proof.verdict is not Verdict.INSTANCES or result.instances
 
 

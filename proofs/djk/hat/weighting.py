@@ -37,7 +37,9 @@ def at_least(bound: Any, stretches: Sequence[Stretch], given: Sequence[Any], neu
     weights = ", ".join(f"{weight} on [{start}, {end}]" for start, end, _, weight in stretches)
     return follows(
         f"E([{stretches[0][0]}, {stretches[-1][1]}]) >= {bound}, given {', '.join(map(str, given))}",
-        for_all(sympy.And(*valid, total >= bound), given, f"with the weight {weights}"),
+        for_all(
+            sympy.And(*valid, sympy.Ge(total, bound, evaluate=False)), given, f"with the weight {weights}"
+        ),
     )
 
 

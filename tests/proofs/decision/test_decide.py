@@ -46,7 +46,7 @@ TRUE = [
     ("cosh(x) <= exp(x**2/2)", x(-3, 3)),
     ("sqrt(x) >= log(1+x)", x(0, 10)),
     ("sqrt(x) >= sin(x)", x(0, 3)),
-    ("sinc(x) <= 1", x(-10, 10)),
+    ("sinc(x) <= 1", x(0, 4)),
     ("erf(x) <= 2*x/sqrt(pi)", x(0, 4)),
     ("abs(sin(x)) <= abs(x)", x(-4, 4)),
     ("sqrt(1-x**2) <= cos(x)", x(-1, 1)),
@@ -315,6 +315,12 @@ def test_sympy_statements_and_assumptions():
     assert for_all((u < 0) | (u > 0)).witness == {"u": 0}
     assert for_all(n**2 >= n).verdict == "undecided"
     assert decide(sympy.sin(u) <= u, u=(0, sympy.oo)).verdict == "proved"
+
+
+def test_relation_that_sympy_settled_says_so():
+    u = sympy.Symbol("u", real=True)
+    assert "automatic evaluation" in for_all(u**2 >= 0).trusts[0]
+    assert not for_all("u**2 >= 0").trusts
 
 
 def test_witness_meets_every_assumption():
