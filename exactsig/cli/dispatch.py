@@ -1,6 +1,7 @@
 """From the command line to a command, and from its errors to an exit code."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,9 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit code."""
     words = sys.argv[1:] if argv is None else argv
+    # Claims and notes are written with Greek letters, which a locale's own encoding may lack.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         arguments = _parser().parse_args([_shielded(word) for word in words])
         code: int = arguments.run(arguments)

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import io
 import json
 import sys
 from collections.abc import Sequence
@@ -39,9 +38,6 @@ def prove(arguments: argparse.Namespace) -> int:
     # What a user's file prints must not land in the report.
     with contextlib.redirect_stdout(sys.stderr), working(arguments):
         results = run(select(arguments.targets))
-    # The claims are written with Greek letters, which a locale's own encoding may lack.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     if arguments.json:
         print(json.dumps({"claims": [result.to_json() for result in results]}, indent=2))
     elif arguments.markdown:
