@@ -1,7 +1,7 @@
 """One variable: smooth pieces, zeros, certified local models and integrals."""
 
-from exactsig.calculus.envelopes import Growth, growth_bound
 from exactsig.calculus.function import Function, integrate
+from exactsig.calculus.growth import Growth, growth_bound
 from exactsig.calculus.model import Model
 from exactsig.calculus.panels import Panel, SingularPanel, TaylorPanel, cauchy_terms, taylor_polynomial
 from exactsig.calculus.pieces import Piece, distinct_in_order

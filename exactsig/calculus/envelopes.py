@@ -18,14 +18,12 @@ from exactsig.formulas import (
     Formula,
     call,
     enclose,
-    exact_coefficients,
     in_simpler_terms,
     integer_exponent,
     nodes,
     outer_slope,
     select_name,
     split_coefficient,
-    substitute,
     taylor,
     variable,
 )
@@ -59,7 +57,7 @@ def _up_to(bound: arb) -> arb:
     return arb(0).union(bound)
 
 
-def _linear() -> Envelope:
+def linear() -> Envelope:
     return Envelope(_ZERO, _ONE, arb(1))
 
 
@@ -180,7 +178,7 @@ class Envelopes:
         exponent, rest = map(self._plain.of, self._factoring.of(node))
         if exponent is None or rest is None:
             return False
-        return exponent.outgrows(_linear()) > 0 and exponent.ball > 0 and rest.ball != 0
+        return exponent.outgrows(linear()) > 0 and exponent.ball > 0 and rest.ball != 0
 
     def _open_selects(self, node: Formula) -> list[Formula]:
         return [arg for arg in node.args if arg.op == "select" and arg not in self._found]
@@ -201,17 +199,17 @@ class Envelopes:
     def _logarithm(self, argument: Envelope) -> Envelope | None:
         # For u >= 1, log(u) lies between 0 and 4 u**(1/4) / e.
         log_u = Envelope(_ZERO, Value(fmpq(1, 4)), argument.power.ball() * _up_to(arb(1.5)))
-        terms = [_linear()._replace(ball=-argument.decay.ball()), log_u, _bounded(argument.ball.log())]
+        terms = [linear()._replace(ball=-argument.decay.ball()), log_u, _bounded(argument.ball.log())]
         return self.sum(terms) if argument.ball > 0 else None
 
     def _exponential(self, argument: Envelope) -> Envelope | None:
         if (values := self.range(argument)) is not None:
             return _bounded(values.exp())
-        if argument.outgrows(_linear()) <= 0:
-            slope = rational_ends(self.widened(argument, _linear()))[1]
+        if argument.outgrows(linear()) <= 0:
+            slope = rational_ends(self.widened(argument, linear()))[1]
         elif argument.ball < 0:
             # The argument is below -c u, where 1 / c bounds u over its size.
-            ratio = self.widened(_linear(), argument) / -argument.ball.upper()
+            ratio = self.widened(linear(), argument) / -argument.ball.upper()
             slope = -1 / rational_ends(ratio.max(arb(1) / _FLAT_DECAY))[1]
         else:
             return None
@@ -267,7 +265,7 @@ class Approach:
 
     def _from_germ(self, envelopes: Envelopes, formula: Formula) -> Envelope | None:
         if (germ := self.germ(formula)) is None:
-            return None
+            return self._varying_power(envelopes, formula) if formula.op == "pow" else None
         q = germ.ramification
         reach = arb_series([_up_to((-envelopes.start / q).exp()), 1])
         balls = [taylor(term.factor, {"t": reach}, 1)[0] * fmpq(-1, q) ** term.logs for term in germ.terms]
@@ -276,6 +274,15 @@ class Approach:
             for term, ball in zip(germ.terms, balls, strict=True)
         ]
         return envelopes.sum(terms)
+
+    def _varying_power(self, envelopes: Envelopes, formula: Formula) -> Envelope | None:
+        """Taking out the exponent's limit, as in x**(x - 1) = x**-1 x**x, keeps the decay exact."""
+        base, exponent = formula.args
+        germ = self.germ(exponent) if exponent.variables else None
+        limit = None if germ is None else germ.limit()
+        if limit is None or not limit.sign():
+            return None
+        return envelopes.of(base**limit * base ** (exponent - limit))
 
     def sign(self, formula: Formula, room: fmpq) -> tuple[int, fmpq] | None:
         """The formula's strict sign, and a distance from the point, at most `room`, up to which it holds."""
@@ -286,29 +293,3 @@ class Approach:
             if sign:
                 return sign, fmpq(1, 2**closeness)
         return None
-
-
-class Growth(NamedTuple):
-    """The bound scale * y**power * exp(rate * y)."""
-
-    scale: arb
-    power: fmpq
-    rate: fmpq
-
-
-def growth_bound(formula: Formula, start: fmpq | int, side: int) -> Growth | None:
-    """A bound on |formula| at x = side * y that holds for all y >= start >= 1, wherever the formula is real."""
-
-    def known(_: Envelopes, node: Formula) -> Envelope | None:
-        if node.op == "variable":
-            return _linear()
-        line = exact_coefficients(node.args[0]) if node.op == "exp" else None
-        if line is not None and len(line) == 2:
-            return Envelope(-line[1], _ZERO, line[0].ball().exp())
-        return None
-
-    with precision(128):
-        envelope = Envelopes(arb(start).lower(), known).of(substitute(formula, {"x": side * variable("x")}))
-        if envelope is None:
-            return None
-        return Growth(envelope.ball.abs_upper(), envelope.power.bounds(15)[1], -envelope.decay.bounds(15)[0])

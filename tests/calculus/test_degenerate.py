@@ -39,6 +39,7 @@ from exactsig.numbers import Grade
         ("(1 - cos(x))/(x - sin(x))", "1e-40", 1, "log((1 - sin(1))/(1e-40 - sin(1e-40)))"),
         ("pi*x**(pi - 2)*exp(x**pi) - (exp(x**pi) - 1)/x**2", 0, 1, "E - 1"),
         ("pi*x**(pi - 2)/(1 + x**pi) - log(1 + x**pi)/x**2", 0, 1, "log(2)"),
+        ("x*x**(x - 1) + x**x*log(x)", 0, 2, "3"),
         ("x**(sqrt(2)**2)", -1, 1, "2/3"),
         # Exponentials that dwarf everything else.
         ("1/(exp(1/x) + 1)", -1, 1, "1"),
@@ -82,6 +83,7 @@ def test_many_kinks_stay_exact():
     ("integrand", "error", "message"),
     [
         ("sinh(1/x)", InputError, "diverges at x = 0"),
+        ("x**(x - 1)", InputError, "diverges at x = 0"),
         ("floor(log(x))", LimitError, "pieces"),
         ("x**10**10**5", LimitError, "exponent"),
         ("sin(1e9*x)", Undecided, "too fast"),
