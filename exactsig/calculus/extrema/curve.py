@@ -51,7 +51,7 @@ class Curve(ABC):
         They are for integrals if `in_mean`, and otherwise for the supremum.
         """
 
-    def is_short(self, lower: fmpq, upper: fmpq) -> bool:
+    def is_short(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> bool:
         """Whether the window is better covered by tubes than halved."""
         return True
 
@@ -83,6 +83,8 @@ class Recentred:
 
     def about(self, center: arb, radius: arb) -> tuple[arb_poly, arb]:
         """The polynomial in x - center and its error, for the x of the tube within `radius` of `center`."""
+        if center is self.tube.center:
+            return self.tube.polynomial, self.tube.error
         derivatives, offset = self._derivatives, center - self.tube.center
         if not self._span.contains(offset):
             return self.tube.polynomial(arb_poly([offset, 1])), self.tube.error

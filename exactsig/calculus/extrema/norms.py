@@ -45,7 +45,7 @@ def lp_norm(curve: Curve, p: int, exact: bool = False) -> Value:
 def _windows(curve: Curve) -> list[Window]:
     lower, upper = curve.hull()
     count = 1
-    while not curve.is_short(lower, lower + (upper - lower) / count):
+    while not curve.is_short(lower, lower + (upper - lower) / count, in_mean=True):
         count *= 2
         if count > MAX_WINDOWS:
             raise LimitError("the function has too many pieces to integrate one by one")

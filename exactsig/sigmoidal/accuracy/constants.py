@@ -100,7 +100,7 @@ class _MeanDistance(Curve):
     def __init__(self, kernel: AnalyticKernel) -> None:
         self.kernel = kernel
 
-    def is_short(self, lower: fmpq, upper: fmpq) -> bool:
+    def is_short(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> bool:
         return bool(2 * (upper - lower) < self.kernel.strip.ball())
 
     def tubes(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> list[Tube]:

@@ -25,6 +25,7 @@ from exactsig.errors import LimitError
 from exactsig.formulas import Formula, exact_coefficients
 from exactsig.numbers import Grade, Value, precision
 from exactsig.sigmoidal.accuracy.blocks import block_bound
+from exactsig.sigmoidal.kernels import BSpline
 from exactsig.sigmoidal.operator import Operator
 from exactsig.sigmoidal.terms.runs import hull
 
@@ -122,8 +123,10 @@ class ErrorCurve(Curve):
     def isolated(self) -> list[tuple[Value, Value]]:  # type: ignore[override]
         return [(x, self.operator(x) - value) for x, value in self.target.isolated]
 
-    def is_short(self, lower: fmpq, upper: fmpq) -> bool:
-        return bool((upper - lower) * self._w <= self._cells_at_once)
+    def is_short(self, lower: fmpq, upper: fmpq, in_mean: bool = False) -> bool:
+        # A B-spline needs no terms from far away, so its block bound is worth trying on short windows too.
+        is_local = not in_mean and self.blocks is not None and isinstance(self.operator.kernel, BSpline)
+        return bool((upper - lower) * self._w <= (12 if is_local else self._cells_at_once))
 
     def gathered(self, windows: list[Window]) -> list[Window]:
         crowds: list[list[Window]] = []
@@ -190,14 +193,12 @@ class ErrorCurve(Curve):
 
 
 def _difference(first: Recentred, second: Recentred) -> Tube:
-    patch, tube = first.tube, second.tube
-    if tube.left <= patch.left and patch.right <= tube.right:
-        left, right, center, polynomial, error = patch
-        radius = (right - center).max(center - left).abs_upper()
-    else:
-        left, right = patch.left.max(tube.left), patch.right.min(tube.right)
-        center = ((left + right) / 2).mid()
-        radius = (right - center).max(center - left).abs_upper()
-        polynomial, error = first.about(center, radius)
-    other, other_error = second.about(center, radius)
-    return Tube(left, right, center, polynomial - other, error + other_error)
+    left, right = first.tube.left.max(second.tube.left), first.tube.right.min(second.tube.right)
+    # A tube that lies mostly in the overlap keeps its centre, which saves expanding it again.
+    kept = (
+        tube.center for tube in (first.tube, second.tube) if tube.right - tube.left < (right - left) * 1.25
+    )
+    center = next(kept, ((left + right) / 2).mid())
+    radius = (right - center).max(center - left).abs_upper()
+    (one, error), (other, other_error) = first.about(center, radius), second.about(center, radius)
+    return Tube(left, right, center, one - other, error + other_error)

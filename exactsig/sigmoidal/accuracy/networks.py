@@ -10,7 +10,7 @@ from functools import cache, partial
 from flint import fmpq
 
 from exactsig.calculus.extrema import Extremum
-from exactsig.errors import InputError, LimitError
+from exactsig.errors import InputError, LimitError, Unsupported
 from exactsig.formulas import Formula, FormulaLike, NumberLike, formula, number
 from exactsig.numbers import Grade, Value, enclose_all, precision, rational_ends, simplest_between
 from exactsig.progress import report
@@ -96,11 +96,16 @@ class _Search:
         self.kernel, self.epsilon = kernel, epsilon
         name = "G" if is_partition(kernel) else "N"
         self.is_finite = name == "G" and kernel.support is not None
-        self.function = function = approximate(name, f, kernel, 1, interval, 1, extend).function
+        self.function = function = approximate(name, f, kernel, 1, interval, 1, name == "N" or None).function
         if any(size.sign() for size in jumps(function)):
             raise InputError("f jumps, and sigmoids approach only continuous functions uniformly")
         length = (function.right - function.left).bounds(6)
         self.unit = simplest_between(fmpq(15, 16) / length[1], 1 / length[0])
+        if name == "N" and extend is None:
+            try:
+                approximate(name, f, kernel, self.unit, interval, 1)
+            except (InputError, Unsupported):  # f outgrows the kernel, but only the interval matters here.
+                extend = True
         self.extent = max(abs(function.left), abs(function.right)).bounds(6)[1]
         self.probes = [function.left, function.right, *function.breakpoints[1:-1][:_FIRST_PROBES]]
         self.ripples: list[tuple[fmpq, fmpq]] = []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactsig.errors import InputError, Undecided
-from exactsig.formulas import FormulaLike, NumberLike, number
+from exactsig.formulas import FormulaLike, NumberLike
 from exactsig.numbers import Value
 from exactsig.progress import track
 from exactsig.sigmoidal import kernels
@@ -52,7 +52,7 @@ def convergence(
     interval: Sequence[NumberLike],
     *,
     operator: str | None = None,
-    N: int | Callable[[Value], int] | None = None,
+    N: int | Callable[[Any], int] | None = None,
     extend: bool | None = None,
     norm: str = "sup",
 ) -> Study:
@@ -72,9 +72,9 @@ def convergence(
     found = kernels.kernel(kernel)
     name = operator or ("S" if is_partition(found) else "F" if N is None else "N")
     rows: list[Row] = []
-    for weight in track([number(each) for each in w], "convergence study"):
-        built = approximate(name, f, found, weight, interval, N(weight) if callable(N) else N, extend)
-        error = _NORMS[norm](built)
+    for given in track(list(w), "convergence study"):
+        built = approximate(name, f, found, given, interval, N(given) if callable(N) else N, extend)
+        weight, error = built.w, _NORMS[norm](built)
         rows.append(
             Row(weight, error, _bound(built, norm), _order(rows[-1], weight, error) if rows else None)
         )

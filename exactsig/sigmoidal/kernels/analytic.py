@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 
-from flint import acb, arb, fmpq
+from flint import arb, fmpq
 
 from exactsig.numbers import PI, Value
 from exactsig.sigmoidal.kernels.base import Kernel
@@ -15,10 +15,6 @@ class AnalyticKernel(Kernel):
     """φ > 0 is analytic and integrable along every line Im z = y with |y| < strip."""
 
     strip: Value
-
-    @abstractmethod
-    def phi_complex(self, z: acb) -> acb:
-        """φ on a complex box, non-finite if the box may hold a pole."""
 
     @abstractmethod
     def strip_mass(self, height: arb) -> arb:

@@ -10,7 +10,7 @@ from flint import arb, arb_poly, arb_series, fmpq
 
 from exactsig.errors import InputError
 from exactsig.formulas import Formula, formula
-from exactsig.numbers import PI, Value, precision, series_terms, working_bits
+from exactsig.numbers import PI, Value, magnitude_bits, precision, series_terms, working_bits
 from exactsig.sigmoidal.kernels.base import Kernel, Transform, from_balls
 from exactsig.sigmoidal.kernels.conditions import Condition, Finding
 from exactsig.sigmoidal.kernels.decay import Decay
@@ -113,9 +113,7 @@ class Fejer(Kernel):
         return Value(2) * (gap - gap.apply("sin")) / (PI * gap**3) if sign else Value(fmpq(1, 3)) / PI
 
 
-def _band_limited_taylor(
-    t: arb, terms: int, power: int, odd_part: Callable[[arb_series], arb_series]
-) -> arb_poly:
+def _band_limited_taylor(t: arb, terms: int, power: int, odd_part: Callable[[Any], Any]) -> arb_poly:
     """Taylor coefficients of 1/2 + odd_part/π, whose derivative has the transform (1 - |v|)_+**power."""
     if not t.is_finite():
         return arb_poly([arb.nan()] * terms)
@@ -125,9 +123,11 @@ def _band_limited_taylor(
         coefficients = odd * (1 / arb.pi()) + arb(0.5)
     else:
         # Dividing series loses a factorial, and the tail 1/|t| is a difference of terms of size 1.
-        guard = 16 + terms * terms.bit_length() + int(abs(middle).log().upper().fmpq().ceil()) * 3
+        guard = 16 + terms * terms.bit_length() + 2 * magnitude_bits(middle)
         with precision(working_bits() + guard), series_terms(terms):
-            odd = arb_poly(odd_part(arb_series([middle, 1], prec=terms)).coeffs())
+            odd = arb_poly(
+                [odd_part(middle)] if terms == 1 else odd_part(arb_series([middle, 1], prec=terms)).coeffs()
+            )
             coefficients = odd * (1 / arb.pi()) + arb(0.5)
     if t.is_exact():
         return coefficients

@@ -239,7 +239,7 @@ def _node_sign(node: Formula, args: list[int | None]) -> int | None:
     match node.op:
         case "constant":
             sign = node.payload.sign()
-            return sign if sign in (0, 1) else None  # type: ignore[no-any-return]
+            return sign if sign in (0, 1) else None
         case "exp" | "cosh" | "sech":
             return 1
         case "add" | "mul" if len(known) == len(args):

@@ -197,22 +197,23 @@ class FormulaKernel(Kernel):
     def _tail(self, x: Value, side: int) -> Value:
         if self.support is not None:
             end = Value(self.support[side > 0])
-            return (
-                Function(self._density, *(x, end)[::side]).integral() if x.compare(end) == -side else Value(0)
-            )
+            return self._between(x, end, side).integral() if x.compare(end) == -side else Value(0)
 
         def enclose_mass() -> arb:
             reach = self.window(self._density)[side > 0]
             # A bound that is far above φ needs a longer stretch to become negligible.
             for stretch in (1, 4, 16, 64, 256):
                 end = x + reach * stretch
-                total = Function(self._density, *(x, end)[::side]).model().integral()
+                total = self._between(x, end, side).model().integral()
                 rest = self._far_mass(end.ball(), side)
                 if self._is_slow(self._density) or rest < abs(total) * arb((1, 8 - working_bits())):
                     break
             return total + arb(0, rest)
 
         return self._value(self._density, enclose_mass, x.grade)
+
+    def _between(self, x: Value, end: Value, side: int) -> Function:
+        return Function(self._density, x, end) if side > 0 else Function(self._density, end, x)
 
     def _far_mass(self, t: arb, side: int) -> arb:
         """As `tail_mass`, but using a bound derived from t on, which is sharper where φ falls ever faster."""

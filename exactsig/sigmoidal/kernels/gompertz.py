@@ -70,10 +70,6 @@ class Gompertz(AnalyticKernel):
             hazard = (arb_series([t, 1], prec=terms) * -self.beta.ball()).exp() * self.alpha.ball()
             return arb_poly((-hazard).exp().coeffs())
 
-    def phi_complex(self, z: acb) -> acb:
-        u = (-z * self.beta.ball()).exp() * self.alpha.ball()
-        return u * (-u).exp() * self.beta.ball()
-
     def strip_mass(self, height: arb) -> arb:
         # |φ(t + iy)| = beta u exp(-u cos(beta y)).
         return (height * self.beta.ball()).sec()

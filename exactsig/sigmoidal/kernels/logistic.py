@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from flint import acb, arb, arb_poly, arb_series, fmpq, fmpq_poly
+from flint import arb, arb_poly, arb_series, fmpq, fmpq_poly
 
 from exactsig.formulas import Formula, formula
 from exactsig.numbers import PI, Value, polynomial_sum, series_terms
@@ -64,10 +64,6 @@ class Logistic(AnalyticKernel):
             small = (arb_series([t, 1], prec=terms) * (side * self.slope)).exp()
             tail = arb_poly((small / (1 + small)).coeffs())
         return tail if side > 0 else 1 - tail
-
-    def phi_complex(self, z: acb) -> acb:
-        root = (z * self.slope / 2).sech()
-        return root * root * self.slope / 4
 
     def strip_mass(self, height: arb) -> arb:
         # For slope 1, |φ(t + iy)| = 1/(2 cosh t + 2 cos y), whose integral is y/sin y.

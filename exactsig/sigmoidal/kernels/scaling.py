@@ -118,9 +118,8 @@ class SplineScaling(Kernel):
         """The moments of orders 0 to count - 1."""
         with series_terms(count + 1):
             s = fmpq_series([0, 1], prec=count + 1)
-            symbol = sum(
-                (c * (s * j).exp() for j, c in enumerate(self.weights.symbol.coeffs(), -self.r)), 0 * s
-            )
+            terms: Any = enumerate(self.weights.symbol.coeffs(), -self.r)
+            symbol = sum((c * (s * j).exp() for j, c in terms), 0 * s)
             factor = fmpq_poly(((s * (self.r + 1) / 2).exp() * symbol.rsqrt()).coeffs())
         series = factor * self.spline.moment_series(count)
         return [series[j] * factorial(j) for j in range(count)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import factorial, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz
 
@@ -70,7 +70,8 @@ class OrthonormalWeights:
 
     def _roots(self) -> list[arb]:
         # The roots are simple, negative, and come in reciprocal pairs.
-        sizes = sorted((-root.real for root, _ in self.symbol.numer().complex_roots()), key=arb.mid)
+        roots: Any = self.symbol.numer().complex_roots()
+        sizes = sorted((-root.real for root, _ in roots), key=arb.mid)
         return sizes[: self._r][::-1]
 
     def _prepared(self) -> _Factors:

@@ -89,3 +89,15 @@ def test_hopeless_searches_are_refused():
         certified_network("x", "logistic", 0, (-1, 1))
     with pytest.raises(LimitError, match="neurons"):
         certified_network("x", "bspline(2)", "1e-30", (-1, 1))
+
+
+def test_a_network_for_a_function_that_outgrows_the_kernel():
+    found = certified_network("exp(x)", "logistic", "0.3", (0, 1))
+    xs = np.linspace(0, 1, 401)
+    assert abs(found.network.to_numpy()(xs) - np.exp(xs)).max() == pytest.approx(float(found.error), rel=1e-3)
+    assert found.error < fmpq(3, 10)
+
+
+def test_the_study_gives_each_w_to_n_as_it_was_written():
+    study = convergence("x**2", "bspline(2)", [10, 20], (0, 1), N=lambda w: 2 * w)
+    assert study.rows[0].error == fmpq(29, 600)

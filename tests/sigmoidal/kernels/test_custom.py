@@ -78,6 +78,10 @@ def test_a_wide_gaussian_is_no_partition_though_it_misses_by_1e_77():
         custom_kernel("exp(-x**2/18)/sqrt(18*pi)").require("S")
 
 
+def test_the_decay_of_jacksons_kernel_is_derived():
+    assert custom_kernel("3*sinc(x/2)**4/(4*pi)").decay.power == 4
+
+
 def test_a_wide_support():
     assert custom_kernel("1/10000", support=(-5000, 5000)).sigma(4500).rational == fmpq(19, 20)
 

@@ -8,6 +8,7 @@ import pytest
 from flint import acb, arb, fmpq
 
 from exactsig.errors import InputError, LimitError
+from exactsig.formulas import enclose_analytic
 from exactsig.numbers import Grade, Value, dumps, precision
 from exactsig.sigmoidal.kernels import BSpline, Fejer, Gompertz, Logistic, SplineScaling, Tanh, kernel
 
@@ -127,7 +128,8 @@ def test_symmetry_and_closed_forms_are_exact():
 def test_strip_mass_and_ramp_match_quadrature(k):
     with precision(60):
         height = (k.strip.ball() / 2).mid()
-        mass = sum(abs(k.phi_complex(acb(arb(j) / 16, height))) for j in range(-640, 641)) / 16
+        line = (acb(arb(j) / 16, height) for j in range(-640, 641))
+        mass = sum(abs(enclose_analytic(k.phi_formula, {"x": z})) for z in line) / 16
         assert abs(mass - k.strip_mass(height)) < 1e-9
         step = arb(2) ** -16
         assert abs((k.ramp_ball(1 + step) - k.ramp_ball(1 - step)) / (2 * step) - k.sigma_ball(arb(1))) < 1e-8
