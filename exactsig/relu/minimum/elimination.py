@@ -73,7 +73,9 @@ class Elimination:
 
 
 def _resultant_terms(first: fmpq_mpoly, second: fmpq_mpoly, axis: int) -> int:
-    """A bound, times the size of Sylvester's matrix, with which the coefficients grow."""
+    """A bound, weighted by the steps of Euclid's algorithm and by the length of the coefficients."""
     p, q = (list(map(int, polynomial.degrees())) for polynomial in (first, second))
     degrees = (p[axis] * q[k] + q[axis] * p[k] for k in range(len(p)) if k != axis)
-    return (p[axis] + q[axis]) * prod(degree + 1 for degree in degrees)
+    heights = [max(c.height_bits() for c in polynomial.coeffs()) for polynomial in (first, second)]
+    bits = p[axis] * heights[1] + q[axis] * heights[0]
+    return p[axis] * q[axis] * (1 + bits // 1024) * prod(degree + 1 for degree in degrees)
