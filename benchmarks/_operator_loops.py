@@ -45,7 +45,12 @@ def exact_bspline(order: int, f: fmpq_poly, w: int) -> dict[int, fmpq]:
 
 
 def ball_spline(
-    knots: Sequence[fmpq], pieces: Sequence[fmpq_poly], slope: Pieces, w: int, ks: Iterable[int], digits: int
+    knots: Sequence[fmpq],
+    pieces: Sequence[fmpq_poly | acb_poly],
+    slope: Pieces,
+    w: int,
+    ks: Iterable[int],
+    digits: int,
 ) -> dict[int, arb]:
     """One `acb.integral` for each k and knot interval. Each piece is in the distance from its left knot."""
     totals = {}

@@ -32,6 +32,14 @@ _SLOPES: dict[str, loops.Pieces] = {
 _LINES: dict[str, loops.Pieces] = {
     "1/(1 + 25*x**2)": [(-_FAR, _FAR, lambda y: 1 / (1 + 25 * y * y))],
     "sin(3*x)": [(-_FAR, _FAR, lambda y: (3 * y).sin())],
+    "tanh(x)": [(-_FAR, _FAR, lambda y: y.tanh())],
+    "exp(-x**2)": [(-_FAR, _FAR, lambda y: (-y * y).exp())],
+    "min(abs(x), 1)": [
+        (-_FAR, -_ONE, lambda _: acb(1)),
+        (-_ONE, _ZERO, lambda y: -y),
+        (_ZERO, _ONE, lambda y: y),
+        (_ONE, _FAR, lambda _: acb(1)),
+    ],
     "exp(-abs(x - 1/3))": [
         (-_FAR, _THIRD, lambda y: (y - _THIRD).exp()),
         (_THIRD, _FAR, lambda y: (_THIRD - y).exp()),
@@ -65,6 +73,8 @@ def cases() -> Iterator[Case]:
     yield _averages("logistic", "1/(1 + 25*x**2)", lambda y: 1 / (1 + 25 * y * y))
     yield _averages("logistic", "sin(3*x)")
     yield _averages("logistic", "exp(-abs(x - 1/3))")
+    for f, w in (("tanh(x)", 5), ("min(abs(x), 1)", 5), ("exp(-x**2)", 20), ("exp(-x**2)", 5)):
+        yield _averages("logistic", f, w=w)
     for kernel in ("tanh", "gompertz(2, 3)"):
         yield _averages(kernel, "1/(1 + 25*x**2)")
         yield _averages(kernel, "exp(-abs(x - 1/3))")
@@ -95,7 +105,9 @@ def _sampled(
 
 
 def _exact(order: int, f: str, w: int, with_sympy: bool = False) -> Case:
-    peers = [Peer("fmpq_poly loop", partial(loops.exact_bspline, order, as_polynomial(formula(f)), w), 5)]
+    polynomial = as_polynomial(formula(f))
+    assert polynomial is not None
+    peers = [Peer("fmpq_poly loop", partial(loops.exact_bspline, order, polynomial, w), 5)]
     if with_sympy:
         peers.append(_sampled("SymPy", partial(loops.sympy_bspline, order, f, w), range(w), 3))
     return Case(
@@ -122,8 +134,8 @@ def _spline(order: int, f: str, w: int, slope: Callable[[Any], Any] | None = Non
     )
 
 
-def _averages(kernel: str, f: str, in_mpmath: Callable[[Any], Any] | None = None) -> Case:
-    w, ks, (phi, reach) = 100, range(-200, 201), _KERNELS[kernel]
+def _averages(kernel: str, f: str, in_mpmath: Callable[[Any], Any] | None = None, w: int = 100) -> Case:
+    ks, (phi, reach) = range(-200, 201), _KERNELS[kernel]
     by_hand = partial(loops.ball_integrals, phi, _LINES[f], w, reach=reach, digits=DIGITS)
     peers = [_sampled("acb.integral per half line", by_hand, ks, 20, 20)]
     if in_mpmath:
@@ -159,7 +171,7 @@ def _scaling_coefficients(f: str) -> Case:
         reach = kernel.weights.reach(loops.bits(DIGITS))
         weights = dict(enumerate(kernel.weights.between(-reach - r, reach), -reach - r))
         cells = [
-            sum(weights[m - i] * acb_poly(piece) for i, piece in enumerate(pieces))
+            sum((acb_poly(piece) * weights[m - i] for i, piece in enumerate(pieces)), acb_poly())
             for m in range(-reach, reach)
         ]
     knots = [fmpq(m) for m in range(-reach, reach + 1)]

@@ -297,3 +297,18 @@ def test_coefficients_that_fall_steeply_match_one_quadrature_each():
         for k in (0, 7, -60):
             expected = quadrature("logistic", [lambda y: (-y * y).exp()], ["-30", "30"], "2", k)
             assert abs(coefficients[k].to_mpmath(20) / mpmath.mpf(expected.mid()) - 1) < 1e-15
+
+
+@pytest.mark.parametrize("k", [6, 7, 8, 9, 40])
+def test_gompertz_coefficients_beyond_the_support_keep_their_digits(k):
+    coefficient = quasi_interpolant("max(1 - x**2, 0)**2*exp(x)", "gompertz(2, 1)", 3).coefficients[k]
+    with mpmath.workdps(60):
+        u = 2 * mpmath.exp(k - 3)
+        found = coefficient.to_mpmath(20) * mpmath.exp(u) * u**2
+
+    def integrand(s):
+        gap = mpmath.log1p(s / u) / 3
+        return (u * gap * (2 - gap)) ** 2 * mpmath.exp(1 - gap - s)
+
+    with mpmath.workdps(25):
+        assert abs(found / mpmath.quad(integrand, [0, 10, 100]) - 1) < 1e-19

@@ -125,10 +125,8 @@ class SmoothSum(Sum):
         middle, bits = (start + end) / 2, working_bits()
         if self.profile is None:
             return [self._fitted(n + middle, (end - start) / 2) for n in offsets]
-        terms, floor = (
-            self._term_count(self.profile, start, end),
-            arb((1, -2 * bits - (magnitude_bits(size) if size > 1 and size.is_finite() else 0))),
-        )
+        terms = self._term_count(self.profile, start, end)
+        floor = arb((1, -2 * bits - (magnitude_bits(size) if size > 1 and size.is_finite() else 0)))
         if self._table[0] != (bits, terms):
             self._table = (bits, terms), {}
         # Cauchy's estimate, summed as a geometric series. A row that is negligible is all error.
@@ -156,10 +154,8 @@ class SmoothSum(Sum):
         with precision(BOUND_BITS):
             sizes = [value.abs_upper() for value in values]
         # `slide` indexes weights by k - cell.
-        backward, rows = (
-            range(-offsets[-1], 1 - offsets[0]),
-            self._rows(offsets, start, end, max(sizes))[::-1],
-        )
+        backward = range(-offsets[-1], 1 - offsets[0])
+        rows = self._rows(offsets, start, end, max(sizes))[::-1]
         orders = range(max(row.polynomial.length() for row in rows))
         with precision(BOUND_BITS):
             errors = slide([(sizes, [row.error for row in rows])], ks, backward, cells)
@@ -185,6 +181,7 @@ class AverageSum(SmoothSum):
     ) -> None:
         super().__init__(tails.kernel, profile, coefficients)
         self._tails, self._kept = tails, kept
+        self._ahead: tuple[object, arb_poly] = None, arb_poly()
 
     def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
         with precision(BOUND_BITS):
@@ -207,8 +204,11 @@ class AverageSum(SmoothSum):
         return self.kernel.psi_ball(t, int(derivative))
 
     def _taylor(self, t: fmpq, terms: int) -> arb_poly:
-        difference = self.kernel.sigma_taylor(arb(t + 1), terms) - self.kernel.sigma_taylor(arb(t), terms)
-        return difference.right_shift(1).left_shift(1) + self.kernel.psi_ball(arb(t))
+        # Rows come in order, so σ at t is what the row before found at its t + 1.
+        (key, here), bits = self._ahead, working_bits()
+        here = here if key == (t, terms, bits) else self.kernel.sigma_taylor(arb(t), terms)
+        self._ahead = (t + 1, terms, bits), self.kernel.sigma_taylor(arb(t + 1), terms)
+        return (self._ahead[1] - here).right_shift(1).left_shift(1) + self.kernel.psi_ball(arb(t))
 
     def _fitted(self, t: fmpq, radius: fmpq) -> Local:
         ahead, here = self._sigma_fitted(t + 1, radius), self._sigma_fitted(t, radius)

@@ -10,9 +10,10 @@ from exactsig.errors import InputError
 from exactsig.formulas import enclose
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
-from exactsig.sigmoidal.kernels import AnalyticKernel, Decay, Kernel
+from exactsig.sigmoidal.kernels import AnalyticKernel, Decay, Gompertz, Kernel
 from exactsig.sigmoidal.line import ADVICE, Line
 from exactsig.sigmoidal.terms.base import Exact, Terms, plain
+from exactsig.sigmoidal.terms.beyond import beyond_support
 from exactsig.sigmoidal.terms.direct import direct_integrals
 from exactsig.sigmoidal.terms.lattice import Lattice
 from exactsig.sigmoidal.terms.products import around_zero
@@ -103,9 +104,18 @@ class Averages(Terms):
         for block in track(list(blocks(ks, _BLOCK)), "coefficients"):
             if isinstance(self._tails.kernel, AnalyticKernel):
                 found.update(self._where_slow(block))
+                found.update(self._where_beyond(block))
             for run in runs([k for k in block if k not in found], self.gap):
                 found.update(zip(run, self._block(run), strict=True))
         return list(map(found.__getitem__, ks))
+
+    def _where_beyond(self, ks: range) -> Iterator[tuple[int, arb]]:
+        kernel, line = self._tails.kernel, self._tails.line
+        if isinstance(kernel, Gompertz) and line.radius is not None:
+            whole = Scaled(line.on(fmpq(-line.radius), fmpq(line.radius)), self._tails.w)
+            for k, ball in beyond_support(kernel, whole, line.height(), ks):
+                if ball.rel_accuracy_bits() >= _goal(ks) - GUARD_BITS:
+                    yield k, ball
 
     def _where_slow(self, ks: range) -> Iterator[tuple[int, arb]]:
         """The terms for which f varies so slowly that one polynomial P holds as far as the kernel reaches.

@@ -74,9 +74,10 @@ def _integers(polynomial: arb_poly, unit: arb, width: int) -> tuple[fmpz_poly, a
     # Each sum lies between 2**(width + 1) and 2**(width + 2), so it is rounded to an integer.
     with precision(width + 2):
         raised = polynomial * (1 / unit) + balls
-    whole = arb_poly(list(map(arb.mid, raised.coeffs()))).unique_fmpz_poly() - offset
+    whole = arb_poly(list(map(arb.mid, raised.coeffs()))).unique_fmpz_poly()
+    assert whole is not None
     # Two roundings move an entry by less than two units, and the radius of the sum exceeds the entry's.
-    return whole, polynomial(1).rad() + 2 * unit
+    return whole - offset, polynomial(1).rad() + 2 * unit
 
 
 def trimmed(polynomial: arb_poly, radius: arb, tolerance: arb) -> tuple[arb_poly, arb]:
