@@ -100,7 +100,9 @@ def _one_variable() -> Iterator[Case]:
         "sech(10*(x-0.2))**2 + sech(100*(x-0.4))**4 + sech(1000*(x-0.6))**6",
         UNIT,
         30,
-        lambda: _over(lambda x: sum((10**k * (x - arb(k) / 5)).sech() ** (2 * k) for k in (1, 2, 3))),
+        lambda: _over(
+            lambda x: sum(((10**k * (x - arb(k) / 5)).sech() ** (2 * k) for k in (1, 2, 3)), acb(0))
+        ),
     )
     yield _case(
         "abs(cos(3*x))*exp(x)",

@@ -182,7 +182,7 @@ def is_zero(root: Formula) -> bool:
     if root.value is not None:
         return root.value.sign() == 0
     expansion = expand(root)
-    zeros = {
+    zeros: dict[str | int, int] = {
         i: 0 for i, atom in enumerate(expansion.atoms) if atom.value is not None and atom.value.sign() == 0
     }
     return bool((expansion.polynomial.subs(zeros) if zeros else expansion.polynomial).is_zero())
