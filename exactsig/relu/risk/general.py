@@ -8,7 +8,7 @@ from exactsig.formulas import ONE, Formula, select, substitute, variable
 from exactsig.geometry import Measure, Polytope
 from exactsig.numbers import Value
 from exactsig.relu.network import affine_formula
-from exactsig.relu.risk.cells import interval_cells, polytope_cells, side_of
+from exactsig.relu.risk.affine_cells import interval_cells, polytope_cells, side_of
 from exactsig.relu.risk.task import WHOLE, Method, Moments, Task
 from exactsig.relu.risk.work import by_cells, check_polytope
 

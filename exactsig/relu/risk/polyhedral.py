@@ -11,7 +11,7 @@ from exactsig.formulas import Formula, as_multivariate
 from exactsig.geometry import Measure, Polytope, split_at_kinks
 from exactsig.numbers import Value
 from exactsig.relu.losses import Hinge, Profile, in_output
-from exactsig.relu.risk.cells import side_of
+from exactsig.relu.risk.affine_cells import side_of
 from exactsig.relu.risk.pairs import PairIntegrals
 from exactsig.relu.risk.ramps import Ramps
 from exactsig.relu.risk.sums import EXACT_BITS, PARTIAL_BITS, Adder, Job, Total, summed
