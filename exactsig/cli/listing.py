@@ -6,7 +6,7 @@ from typing import Any
 from exactsig.numbers import Value
 from exactsig.reference.evaluation import finish, in_batches, leaves
 from exactsig.reference.problem import Pointwise, Problem
-from exactsig.reference.tables.writing import json_entry
+from exactsig.reference.tables.entries import json_entry
 
 # A longer exact form is shown only on request.
 EXACT_CHARACTERS = 200

@@ -47,8 +47,9 @@ def _line(first: Value, last: Value, count: int, dtype: str) -> Floats:
     ):
         return np.array([(first + step * i).to_float(dtype) for i in range(count)], dtype=float)
     base, rise, denominator = int(start.p * stride.q), int(stride.p * start.q), int(start.q * stride.q)
-    # Python divides integers with one correct rounding.
-    nearest = np.fromiter(((base + rise * i) / denominator for i in range(count)), float, count)
+    # Python divides integers with one correct rounding, and so does NumPy if they are floats.
+    fits = max(abs(base) + abs(rise) * count, denominator) < 2**53
+    nearest = ((base + rise * np.arange(count, dtype=float if fits else object)) / denominator).astype(float)
     line = FLOAT_TYPES[dtype].round(nearest)
     for i in np.flatnonzero(FLOAT_TYPES[dtype].is_tie(nearest)).tolist():
         line[i] = Value(start + stride * i).to_float(dtype)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from flint import arb
+
 from exactsig.errors import InputError, LimitError
 from exactsig.numbers import Value
 from exactsig.reference.fields import Fields, as_integer, as_list, as_number, as_numbers, is_list, shown
@@ -36,6 +38,16 @@ class Points:
         if self.dimension == 1:
             return list(map(Value, self.entries.tolist()))
         return [tuple(map(Value, row)) for row in self.entries.tolist()]
+
+    def balls(self) -> list[arb]:
+        """Points of one dimension at the working precision, with NaN for any that is irrational."""
+        if self.dtype is not None:
+            return list(map(arb, self.entries.tolist()))
+        return [arb.nan() if x.rational is None else arb(x.rational) for x in self.entries]
+
+    def picked(self, positions: list[int]) -> "Points":
+        entries = self.entries[positions] if self.dtype else [self.entries[i] for i in positions]
+        return Points(entries, self.dimension, self.dtype)
 
     def floats(self, dtype: str) -> list[Any]:
         """The nearest floats to exact points, or the points themselves if they are floats already."""

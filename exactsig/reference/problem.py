@@ -31,6 +31,9 @@ Expansion = Callable[[fmpq, fmpq, int], tuple[arb_poly, arb] | None]
 """(centre, radius, terms) -> a polynomial in x - centre of at most so many terms, and a bound of its error
 for |x - centre| < radius; or None. It is called at the working precision."""
 
+Enclosures = Callable[[list[arb]], list[arb]]
+"""Balls around points -> balls around the values there, with NaN for a value whose grade is not certified."""
+
 KINDS = ("integral", "approximation", "kernel", "risk", "minimum")
 _SUFFIX = re.compile(r"\.[a-z]{2,}$", re.IGNORECASE)
 
@@ -42,6 +45,7 @@ class Pointwise:
     function: Callable[[list[Any]], Sequence[Value]]
     points: Points
     expansion: Expansion | None = None
+    enclosures: Enclosures | None = None
 
 
 class Problem(Fields):
@@ -87,17 +91,19 @@ class Problem(Fields):
         dimension: int = 1,
         landmarks: Landmarks | None = None,
         expansion: Expansion | None = None,
+        enclosures: Enclosures | None = None,
     ) -> Pointwise:
         """The result that is `function` of the field `points`, which is called on batches of them.
 
         A point is a Value in one dimension and a tuple of Values in more. `landmarks()` gives the points
-        around which `hard = true` gathers floats. An `expansion` speeds up large tables of floats.
+        around which `hard = true` gathers floats. An `expansion` speeds up large tables of floats, and
+        `enclosures` those of digits.
         """
         if self.points is None:
             self.points = read_points(self, dimension, landmarks, self.dtype)
         if self.points.dimension != dimension:
             raise InputError(f"points: expected points of dimension {dimension}")
-        return Pointwise(function, self.points, expansion)
+        return Pointwise(function, self.points, expansion, enclosures)
 
     def _include_weights(self, key: str, folder: Path) -> None:
         """Put the weights of a file or a model in place of it, so that a table can hold its whole problem."""

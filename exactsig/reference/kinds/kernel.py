@@ -1,6 +1,7 @@
 """The `kernel` problem: φ, σ, ψ and their derivatives at points."""
 
 import functools
+import itertools
 from typing import Any
 
 from flint import arb, arb_poly, fmpq
@@ -24,6 +25,7 @@ def solve(problem: Problem) -> dict[str, Any]:
     chosen = read_kernel(problem)
     order = problem.integer("derivative", 1, minimum=1)
     problem.notes += [f"assumed: {assumption}" for assumption in chosen.assumptions]
+    has_balls = not (problem.exact or isinstance(chosen, PiecewiseKernel)) and order <= _EXPANDED_ORDERS
     results = {}
     for quantity in problem.choices("compute", QUANTITIES, ["phi"]):
         function, _, is_derivative = quantity.partition("_")
@@ -32,6 +34,7 @@ def solve(problem: Problem) -> dict[str, Any]:
             functools.partial(_values, *request, problem.exact),
             landmarks=lambda: landmarks(chosen),
             expansion=functools.partial(_expansion, *request) if order <= _EXPANDED_ORDERS else None,
+            enclosures=functools.partial(_enclosures, *request) if has_balls else None,
         )
     return results
 
@@ -46,12 +49,25 @@ def _values(chosen: Kernel, function: str, order: int, exact: bool, points: list
     def enclose(xs: list[Value]) -> list[arb]:
         return [one_ball(x.ball(), order) for x in xs]
 
-    # Where symmetry makes a value zero or a tie, no ball can show it.
-    centres = [] if chosen.center is None else [chosen.center, chosen.center - fmpq(1, 2)]
+    centres = _centres(chosen)
     return [
         one_value(x, order) if x.rational is None or x.rational in centres else value
         for x, value in zip(points, Value.vector(enclose, points), strict=True)
     ]
+
+
+def _centres(chosen: Kernel) -> list[fmpq]:
+    """Where symmetry may make a value zero or a tie, which no ball can show."""
+    return [] if chosen.center is None else [chosen.center, chosen.center - fmpq(1, 2)]
+
+
+def _enclosures(chosen: Kernel, function: str, order: int, points: list[arb]) -> list[arb]:
+    one_ball = getattr(chosen, f"{function}_ball")
+    balls = [one_ball(x, order) if x.is_finite() else x for x in points]
+    for centre in map(arb, _centres(chosen)):
+        for i in itertools.compress(itertools.count(), map(centre.overlaps, points)):
+            balls[i] = arb.nan()
+    return balls
 
 
 def _expansion(

@@ -1,6 +1,6 @@
 """Solving a table's problem again, to confirm every number."""
 
-import functools
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +16,9 @@ from exactsig.reference.floats import FLOAT_TYPES
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Problem
 from exactsig.reference.tables.columns import Column, formula_columns, value_columns
+from exactsig.reference.tables.entries import as_json, spelt
 from exactsig.reference.tables.reading import Table, read_table
 from exactsig.reference.tables.rounding import rounded_column
-from exactsig.reference.tables.writing import json_entry, rendered
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -76,9 +76,7 @@ def _wrong_entries(problem: Problem, stored: Column, fresh: Column) -> Iterator[
         for i in np.flatnonzero(right != stored.entries).tolist():
             yield i, f"stored {stored.entries[i].item()!r}, but the value rounds to {right[i].item()!r}"
         return
-    entries = rendered(
-        problem, fresh, functools.partial(json_entry, digits=problem.digits, dtype=problem.dtype)
-    )
+    entries = map(json.loads, spelt(problem, fresh, as_json))
     for i, (old, new) in enumerate(zip(stored.entries, entries, strict=True)):
         if fault := _fault(old, new):
             yield i, fault

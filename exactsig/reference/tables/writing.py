@@ -7,22 +7,22 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from exactsig.errors import InputError
 from exactsig.numbers import Value
 from exactsig.parallel import using
-from exactsig.reference.evaluation import finish, in_batches, leaves
+from exactsig.reference.evaluation import finish, leaves
 from exactsig.reference.files import PathLike, suffix_of, write_file
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Pointwise, Problem, ProblemLike
 from exactsig.reference.tables.columns import Column, value_columns
+from exactsig.reference.tables.entries import as_json, json_entry, spelt, spelt_batches
 from exactsig.reference.tables.header import HEADER, header_members
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-T = TypeVar("T")
 Results = dict[str, Any]
 Encoder = Callable[[Problem, Results], list[bytes]]
 
@@ -55,35 +55,14 @@ def table_format(path: Path, dtype: str | None) -> tuple[Encoder, str | None]:
     return encode_json if suffix == ".json" else encode_csv, dtype
 
 
-def rendered(problem: Problem, column: Column, render: Callable[[Value], T]) -> Iterator[T]:
-    """`render` of each of a column's values, once it has the problem's digits."""
-    digits, exact = problem.digits, problem.exact
-    if not isinstance(column.entries, Pointwise):
-        return map(render, finish(column.entries, digits, exact))
-    return itertools.chain(
-        *in_batches(column.entries, digits, exact, lambda values: list(map(render, values)))
-    )
-
-
-def json_entry(value: Value, digits: int, dtype: str | None) -> dict[str, str]:
-    members = value.to_json(digits)
-    if dtype:
-        members["rounded"] = repr(float(value.to_float(dtype)))
-    return members
-
-
 def encode_json(problem: Problem, results: Results) -> list[bytes]:
     digits, dtype = problem.digits, problem.dtype
-
-    def entry(value: Value) -> str:
-        # Digits and closed forms hold nothing that JSON escapes.
-        return '{"' + '", "'.join(map('": "'.join, json_entry(value, digits, dtype).items())) + '"}'
 
     def pieces(tree: Any, indent: str) -> Iterator[bytes]:
         inner = indent + " "
         if isinstance(tree, Pointwise):
             gap = ",\n" + inner
-            batches = in_batches(tree, digits, problem.exact, lambda vs: gap.join(map(entry, vs)).encode())
+            batches = spelt_batches(problem, tree, as_json, lambda texts: gap.join(texts).encode())
             for position, batch in enumerate(batches):
                 yield (gap if position else "[\n" + inner).encode()
                 yield batch
@@ -96,11 +75,13 @@ def encode_json(problem: Problem, results: Results) -> list[bytes]:
                 yield from pieces(tree[key] if isinstance(tree, dict) else key, inner)
             yield f"\n{indent}{closing}".encode()
         else:
-            yield (entry(tree) if isinstance(tree, Value) else json.dumps(tree)).encode()
+            text = as_json(json_entry(tree, digits, dtype)) if isinstance(tree, Value) else json.dumps(tree)
+            yield text.encode()
 
     members = header_members(problem)
     if problem.points is not None:
-        members.append('"points": ' + json.dumps(_finite_or_text(problem.points.floats("float64"))))
+        points = problem.points.floats("float64")
+        members.append('"points": ' + json.dumps(points if problem.points.dtype else _finite_or_text(points)))
     finish(leaves(results), digits, problem.exact)
     return [("{\n " + ",\n ".join(members) + ',\n "results": ').encode(), *pieces(results, " "), b"\n}\n"]
 
@@ -131,7 +112,8 @@ def _header_text(problem: Problem, results: Results) -> str:
 def encode_csv(problem: Problem, results: Results) -> list[bytes]:
     """One column for each quantity. No cell but the header's holds text from the problem."""
     parts = [""] if problem.dtype else ["", *(f":{part}" for part in CSV_PARTS[1:])]
-    header = _header_text(problem, results)
+    # Some spreadsheets split at a semicolon even between quotes. Here it can occur only in a JSON string.
+    header = _header_text(problem, results).replace(";", r"\u003b")
     groups = [] if problem.points is None else _point_groups(problem.points)
     for name, column in value_columns(results).items():
         if column.indices is not None:
@@ -152,8 +134,8 @@ def _cells(problem: Problem, column: Column) -> list[str]:
         from exactsig.reference.tables.rounding import rounded_column
 
         return list(map(repr, rounded_column(problem, column).tolist()))
-    digits, parts = problem.digits, operator.itemgetter(*CSV_PARTS)
-    return list(rendered(problem, column, lambda value: ",".join(parts(value.to_json(digits)))))
+    parts = operator.itemgetter(*CSV_PARTS)
+    return spelt(problem, column, lambda entry: ",".join(parts(entry)))
 
 
 def _point_groups(points: Points) -> list[tuple[list[str], list[str]]]:
