@@ -30,7 +30,7 @@ def read_arrays(path: Path, names: Collection[str]) -> dict[str, Any]:
 def read_named_array(path: Path, name: str) -> Any:
     arrays = read_arrays(path, [name])
     if name not in arrays and UNNAMED not in arrays:
-        raise InputError(f"{path} has no array named {name!r}")
+        raise InputError(f"{path} has no array or column named {name!r}, and more than bare numbers")
     return arrays[name if name in arrays else UNNAMED]
 
 

@@ -11,7 +11,7 @@ from exactsig.errors import InputError
 UNNAMED = ""
 MAX_TITLE_LINES = 100
 
-_HEADER_CHARACTERS = csv.field_size_limit()
+_HEADER_CHARACTERS = 2**17
 _DELIMITERS = ";\t, "
 _HEADING = re.compile(r"(?P<name>[^\[\]]*)(\[(?P<column>\d{1,9})\])?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
@@ -27,6 +27,15 @@ def parse_csv(text: str, names: Collection[str]) -> dict[str, Any]:
 
     The header is the first row with one of `names`. A file of bare numbers gives one array, `UNNAMED`.
     """
+    # The module's limit on a cell is global, and below the number of digits that a table may hold.
+    limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    try:
+        return _parsed(text, names)
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _parsed(text: str, names: Collection[str]) -> dict[str, Any]:
     wanted = {_normalised(name): name for name in names}
     lines = io.StringIO(text).readlines()
     for start, line in enumerate(lines[:MAX_TITLE_LINES]):
@@ -42,14 +51,14 @@ def parse_csv(text: str, names: Collection[str]) -> dict[str, Any]:
 
 
 def _normalised(name: str) -> str:
-    return name.strip().lower()
+    return "_".join(name.lower().split())
 
 
 def _heading(cell: str) -> tuple[str, int | None]:
     match = _HEADING.fullmatch(_normalised(cell))
     if match is None:
         return cell, None
-    return match["name"].strip(), None if match["column"] is None else int(match["column"])
+    return match["name"].rstrip("_"), None if match["column"] is None else int(match["column"])
 
 
 def _rows(lines: list[str], delimiter: str, lines_before: int) -> Iterator[Row]:

@@ -15,6 +15,8 @@ PathLike = str | os.PathLike[str]
 
 MAX_PROBLEM_BYTES = 64 * 2**20
 MAX_DATA_BYTES = 2**30
+# A key a.b.c... of over 100 parts, on which tomllib takes quadratic time and memory.
+_DEEP_KEY = r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}"""
 
 
 @contextmanager
@@ -73,6 +75,8 @@ def parse_toml(text: str) -> dict[str, Any]:
     """TOML whose numbers keep their decimal value."""
     import tomllib
 
+    if text.count(".") >= 100 and re.search(_DEEP_KEY, text):
+        raise LimitError("the nesting is too deep")
     try:
         return tomllib.loads(text, parse_float=_decimal)
     except tomllib.TOMLDecodeError as error:

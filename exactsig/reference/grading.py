@@ -40,12 +40,13 @@ def check(
         raise InputError("the table holds formulas, but no numbers to grade against")
     options = Fields({"dtype": dtype, "only": only}, ("dtype", "only"))
     dtype = options.dtype_of("dtype")
-    names = options.choices("only", table.columns, list(table.columns))
+    names = options.choices("only", table.columns, _asked_for(table))
     arrays = _arrays(outputs, names)
+    held = shown(list(arrays)) if arrays else "nothing under the table's names"
     report = Report(ulps, atol, notes=list(table.header["notes"]))
     for name in names:
         if name not in arrays:
-            report.faults[name] = f"missing from the outputs, which hold {shown(list(arrays))}"
+            report.faults[name] = f"missing from the outputs, which hold {held}"
             continue
         floats, own_type = _floats(arrays, name)
         graded_as = _graded_type(table, table.columns[name], dtype or own_type, report)
@@ -54,6 +55,12 @@ def check(
         else:
             report.errors[name] = _errors(table, name, floats, graded_as, report)
     return report
+
+
+def _asked_for(table: Table) -> list[str]:
+    """The table's quantities, without the rough place that comes unasked with a sup error."""
+    is_asked = "sup_error_at" in str(table.header["problem"].get("compute")).lower()
+    return [name for name in table.columns if name != "sup_error_at" or is_asked]
 
 
 def _arrays(outputs: Any, names: list[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A problem as its kind's solver sees it."""
 
+import difflib
 import importlib
 import os
 import re
@@ -148,5 +149,9 @@ def _kind_of(data: Any) -> str:
     if not isinstance(data, Mapping):
         raise InputError(f"a problem is a path or a table of fields, not {shown(data)}")
     if "kind" not in data:
-        raise InputError("the field 'kind' is missing; it is one of " + ", ".join(KINDS))
+        if "results" in data:
+            raise InputError("this is a table, not a problem; 'exactsig verify' solves its problem again")
+        alike = difflib.get_close_matches("kind", [str(key)[:20] for key in data], n=1, cutoff=0.75)
+        hint = f"is {alike[0]!r} meant for it?" if alike else "it is one of " + ", ".join(KINDS)
+        raise InputError(f"the field 'kind' is missing; {hint}")
     return Fields(data, data).choice("kind", KINDS)

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import pty
@@ -117,3 +118,52 @@ def test_progress_shows_and_an_interrupt_leaves_the_old_table(tmp_path, workers)
     assert process.returncode == -signal.SIGINT
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p.toml", "t.npz"]
     assert (tmp_path / "t.npz").read_text() == "old"
+
+
+def test_the_listing_names_each_point_truly(run, tmp_path):
+    (tmp_path / "p.toml").write_text(HAT.replace("0.25, 0.5", '"1/3", 0.1, 100, 1e400, "pi", 0, "3**-99"'))
+    names = [line.partition(" = ")[0] for line in run("eval p.toml")[1].splitlines()]
+    assert names == [f"phi({x})" for x in ("1/3", 0.1, 100, "1e+400", "pi", 0, "5.8209756524478985e-48...")]
+
+
+def test_a_backend_need_not_give_the_place_of_a_sup_error(run, tmp_path):
+    series = {"operator": "S", "kernel": "bspline(2)", "f": "x**2", "interval": [0, 1], "w": 4}
+    (tmp_path / "p.json").write_text(json.dumps({"kind": "approximation", "compute": "sup_error"} | series))
+    assert [run(f"eval p.json -o {name}")[0] for name in ("t.json", "t.npz")] == [0, 0]
+    assert run("check t.json t.npz --ulps 0")[0] == 0
+    assert "is a table, not a problem" in run("eval t.json")[2]
+
+
+def test_a_csv_table_with_very_many_digits_loads(run):
+    assert run("eval hat.toml --digits 200000 -o t.csv")[0] == run("verify t.csv")[0] == 0
+
+
+def test_no_separator_makes_a_formula_of_a_problem_s_text(run, tmp_path):
+    (tmp_path / "p.toml").write_text(
+        'kind = "integral"\nintegrand = "-x"\ndomain = [0, 1]\ndensity = "+1\\t+x\\n+x"\n'
+    )
+    (tmp_path / "q.toml").write_text(
+        'kind = "risk"\ndomain = [0, 1]\ntarget = 1\npoints = ";=1+1;"\n'
+        "network = {weights = [], biases = [], outputs = []}"
+    )
+    for name in "pq":
+        assert run(f"eval {name}.toml -o t.csv")[0] == run("verify t.csv")[0] == 0
+        for delimiter in ";\t":
+            rows = csv.reader((tmp_path / "t.csv").read_text().splitlines(), delimiter=delimiter)
+            assert [len(row) for row in rows] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a" + ".a" * 10**5 + " = 1", "too deep"),
+        ("b = {" + "'a' . " * 10**5 + "a = 1}", "too deep"),
+        ("Kind = 'risk'", "is 'Kind' meant"),
+    ],
+    ids=["dotted", "inline", "kind"],
+)
+def test_odd_keys(run, tmp_path, text, message):
+    (tmp_path / "p.toml").write_text(text)
+    code, _, error = run("eval p.toml")
+    assert code == 2
+    assert message in error

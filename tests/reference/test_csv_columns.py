@@ -41,3 +41,7 @@ def test_matrices_short_columns_and_bare_numbers():
 def test_unclear_files_say_why(text, message):
     with pytest.raises(InputError, match=message):
         parse_csv(text, ["values"])
+
+
+def test_a_heading_may_have_spaces_for_underscores():
+    assert parse_csv("Sup error,w [0]\n1,2\n", ["sup_error"]) == {"sup_error": ["1"], "w": [["2"]]}

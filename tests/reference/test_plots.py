@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from exactsig.cli import main
-from exactsig.errors import Unsupported
+from exactsig.errors import InputError, Unsupported
 from exactsig.reference import check, evaluate, plots
 
 STORED = Path(__file__).parent / "tables" / "version1"
@@ -62,3 +62,22 @@ def test_a_missing_extra_is_named(monkeypatch, tmp_path, capsys):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     assert main(["plot", str(STORED / "kernel.toml"), "-o", str(tmp_path / "p.png")]) == 3
     assert capsys.readouterr().err == 'exactsig: this needs matplotlib: pip install "exactsig[plot]"\n'
+
+
+def test_points_stand_in_for_an_interval_or_a_domain():
+    series = {"kind": "approximation", "operator": "F", "kernel": "bspline(2)", "f": "x", "w": 2}
+    ramp = {"kind": "risk", "network": {"weights": [1], "biases": [0], "outputs": [1]}}
+    for problem, label in ((series, "f = x"), (ramp, "response")):
+        x = curves(plots.plot(problem | {"points": [3, -1, 0]}, plots.offscreen_axis()))[label][:, 0]
+        assert (np.nanmin(x), np.nanmax(x)) == (-1, 3)
+        with pytest.raises(InputError, match="a picture needs one"):
+            plots.plot(problem | {"points": [3]}, plots.offscreen_axis())
+
+
+def test_only_the_domain_and_the_breaklines_show():
+    corner = {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}
+    ramp = {"weights": [[1, 0]], "biases": [-0.5], "outputs": [1]}
+    axis = plots.plot({"kind": "risk", "network": ramp, "domain": corner}, plots.offscreen_axis())
+    assert len(axis.collections[-1].get_paths()) == 2
+    axis = plots.plot({"kind": "integral", "integrand": "x1 + x2", "domain": corner}, plots.offscreen_axis())
+    assert axis.collections[0].get_clim() == pytest.approx((0, 3), abs=0.1)

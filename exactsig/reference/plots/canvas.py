@@ -10,6 +10,8 @@ from exactsig.errors import InputError, Undecided
 from exactsig.formulas import Formula, evaluate
 from exactsig.numbers import Value, enclose_all, precision
 from exactsig.reference.extras import require
+from exactsig.reference.points import read_points
+from exactsig.reference.problem import Problem
 
 SAMPLES = 800
 _SIZE = (7.5, 5.5)
@@ -39,6 +41,18 @@ def samples(low: float, high: float, count: int = SAMPLES) -> list[float]:
     if not math.isfinite(high - low):
         raise InputError("the range is too wide to draw")
     return [low + (high - low) * i / count for i in range(count)] + [high]
+
+
+def span_of_points(problem: Problem, absent: str, dimension: int = 1) -> list[tuple[Value, Value]]:
+    """The box around a problem's points, which stands in for the field `absent`."""
+    if "points" in problem:
+        points = read_points(problem, dimension, None, "float64").floats("float64")
+        sides = [
+            (min(xs), max(xs)) for xs in ([points] if dimension == 1 else zip(*points, strict=True)) if xs
+        ]
+        if sides and all(low < high for low, high in sides):
+            return [(Value(low), Value(high)) for low, high in sides]
+    raise InputError(f"{absent}: a picture needs one, or points that span one")
 
 
 def floats(values: Sequence[Value]) -> list[float]:

@@ -9,7 +9,7 @@ from exactsig.numbers import Value, precision
 from exactsig.reference.fields import as_numbers
 from exactsig.reference.kinds.approximation import read_operator
 from exactsig.reference.kinds.kernel import FUNCTIONS, read_kernel
-from exactsig.reference.plots.canvas import SAMPLES, floats, formula_at, samples, short
+from exactsig.reference.plots.canvas import SAMPLES, floats, formula_at, samples, short, span_of_points
 from exactsig.reference.problem import Problem
 
 _MOST_SAMPLES = 4000
@@ -28,9 +28,7 @@ def draw_kernel(problem: Problem, axis: Any) -> None:
 
 def draw_approximation(problem: Problem, axis: Any) -> None:
     operator = read_operator(problem)
-    if operator.interval is None:
-        raise InputError("interval: a picture needs one")
-    low, high = operator.interval
+    low, high = operator.interval or span_of_points(problem, "interval")[0]
     # The error oscillates about once between two knots.
     count = int(min(max(8 * float(operator.w * (high - low)), SAMPLES), _MOST_SAMPLES))
     points = [low + (high - low) * i / count for i in range(count + 1)]
@@ -55,6 +53,15 @@ def _panel_below(axis: Any) -> Any:
 
 def _draw_error(operator: Any, xs: list[float], errors: Any, axis: Any) -> None:
     axis.plot(xs, errors, color="C3", linewidth=1, label=f"{operator.name} f − f")
+    axis.set(xlabel="x", ylabel="error")
+    if operator.interval is None:
+        axis.plot([], [], " ", label="a sup error needs an interval")
+    else:
+        _draw_supremum(operator, axis)
+    axis.legend()
+
+
+def _draw_supremum(operator: Any, axis: Any) -> None:
     try:
         supremum = operator.sup_error()
         label = f"sup error {supremum.digits(6)} ({supremum.grade})"
@@ -64,8 +71,6 @@ def _draw_error(operator: Any, xs: list[float], errors: Any, axis: Any) -> None:
         axis.axhspan(
             -float(supremum.bounds(6)[1]), float(supremum.bounds(6)[1]), color="C3", alpha=0.12, label=label
         )
-    axis.set(xlabel="x", ylabel="error")
-    axis.legend()
 
 
 def draw_convergence(problem: Problem, listed: list[Any], axis: Any) -> None:
