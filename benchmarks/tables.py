@@ -1,4 +1,4 @@
-"""Reference tables of a kernel, beside the loops that one would write for them."""
+"""Reference tables of kernels and of an operator, beside the loops that one would write for them."""
 
 import json
 import math
@@ -15,6 +15,9 @@ from flint import arb, fmpq, fmpq_poly
 from benchmarks.harness import Case, Peer
 from exactsig.numbers import precision
 from exactsig.reference import write_table
+from exactsig.sigmoidal import sigmoidal_series
+
+WAVE, WEIGHT = "exp(x)*sin(5*x)", 20
 
 
 def logistic(x: arb) -> arb:
@@ -76,6 +79,27 @@ def rational_floats(order: int, count: int, path: Path) -> Path:
     return saved(points, floats, path)
 
 
+def our_series(count: int, path: Path) -> Path:
+    fields = {"operator": "S", "kernel": "bspline(4)", "f": WAVE, "interval": [-1, 4], "w": WEIGHT}
+    write_table({"kind": "approximation", "points": {"linspace": [-1, 4, count]}} | fields, path)
+    return path
+
+
+def series_floats(count: int, path: Path) -> Path:
+    """The loop over the points. It is given the polynomial of each knot interval."""
+    points, floats = grid(count), []
+    with precision(96):
+        series = sigmoidal_series(WAVE, "bspline(4)", w=WEIGHT, interval=(-1, 4))
+        patches = [(patch.polynomial, patch.center) for patch in series.patches()]
+        for x in points:
+            polynomial, centre = patches[min(math.floor((x + 1) * WEIGHT), len(patches) - 1)]
+            ball = polynomial(arb(x) - centre)
+            floats.append(float(ball.lower()))
+            assert floats[-1] == float(ball.upper())
+    np.savez(path, points=points, values=floats)
+    return path
+
+
 def arb_digits(count: int, path: Path) -> Path:
     nearest, down, up = (Context(30, rounding) for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING))
     points, entries = grid(count), []
@@ -93,7 +117,7 @@ def arb_digits(count: int, path: Path) -> Path:
 
 def same_floats(ours: Path, theirs: Path) -> bool:
     with np.load(ours) as first, np.load(theirs) as second:
-        return all(np.array_equal(first[name], second[name]) for name in ("points", "phi"))
+        return all(np.array_equal(first[name], second[name]) for name in second)
 
 
 def same_digits(ours: Path, theirs: Path) -> bool:
@@ -123,6 +147,12 @@ def cases() -> Iterator[Case]:
         yield floats("fejer", 10**5, lambda: arb_floats(fejer, 10**5, theirs))
         yield floats("gompertz(2, 3)", 10**5, lambda: arb_floats(gompertz, 10**5, theirs))
         yield floats("bspline(6)", 10**5, lambda: rational_floats(6, 10**5, theirs))
+        yield Case(
+            work=f"100,000 correctly rounded float64 values of S_{WEIGHT} f, M_4, f = {WAVE}, as NPZ",
+            ours=lambda: our_series(10**5, folder / "ours.npz"),
+            peers=[Peer(by_hand, lambda: series_floats(10**5, theirs), target=2.0)],
+            agree=same_floats,
+        )
         yield Case(
             work="10,000 values of logistic to 30 digits with bounds, as JSON",
             ours=lambda: our_table("logistic", 10**4, folder / "ours.json"),

@@ -45,7 +45,7 @@ class Points:
             return list(map(arb, self.entries.tolist()))
         return [arb.nan() if x.rational is None else arb(x.rational) for x in self.entries]
 
-    def picked(self, positions: list[int]) -> "Points":
+    def picked(self, positions: Any) -> "Points":
         entries = self.entries[positions] if self.dtype else [self.entries[i] for i in positions]
         return Points(entries, self.dimension, self.dtype)
 
@@ -65,6 +65,14 @@ class Points:
         return all(
             math.isfinite(y := x.to_float(dtype)) and Value(y).rational == x.rational for x in coordinates
         )
+
+
+def crowded_cells(points: Any, width: float, least: int) -> list[int]:
+    """The k, ascending, for which about `least` or more of an array's points lie between k and k + 1 widths."""
+    import numpy as np
+
+    cells, counts = np.unique(np.floor(points[abs(points) < 2.0**40 * width] / width), return_counts=True)
+    return list(map(int, cells[counts >= least]))
 
 
 def read_points(problem: Fields, dimension: int, landmarks: Landmarks | None, dtype: str | None) -> Points:

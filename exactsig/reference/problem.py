@@ -4,13 +4,13 @@ import difflib
 import importlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from flint import arb, arb_poly, fmpq
+from flint import arb, arb_poly
 
 from exactsig.errors import InputError
 from exactsig.numbers import Value, bits_for
@@ -28,9 +28,19 @@ from exactsig.reference.points import Landmarks, Points, read_points
 
 ProblemLike = PathLike | Mapping[str, Any]
 
-Expansion = Callable[[fmpq, fmpq, int], tuple[arb_poly, arb] | None]
-"""(centre, radius, terms) -> a polynomial in x - centre of at most so many terms, and a bound of its error
-for |x - centre| < radius; or None. It is called at the working precision."""
+
+class Piece(NamedTuple):
+    """Strictly between left and right, a function is within `error` of polynomial(x - centre)."""
+
+    left: arb
+    right: arb
+    centre: arb
+    polynomial: arb_poly
+    error: arb
+
+
+Expansion = Callable[[Any], Iterable[Piece]]
+"""An array of points -> disjoint pieces in ascending order, wherever the points are dense enough to repay them."""
 
 Enclosures = Callable[[list[arb]], list[arb]]
 """Balls around points -> balls around the values there, with NaN for a value whose grade is not certified."""
@@ -45,7 +55,7 @@ class Pointwise:
 
     function: Callable[[list[Any]], Sequence[Value]]
     points: Points
-    expansion: Expansion | None = None
+    expansions: Sequence[Expansion] = ()
     enclosures: Enclosures | None = None
 
 
@@ -91,20 +101,20 @@ class Problem(Fields):
         function: Callable[[list[Any]], Sequence[Value]],
         dimension: int = 1,
         landmarks: Landmarks | None = None,
-        expansion: Expansion | None = None,
+        expansions: Sequence[Expansion] = (),
         enclosures: Enclosures | None = None,
     ) -> Pointwise:
         """The result that is `function` of the field `points`, which is called on batches of them.
 
         A point is a Value in one dimension and a tuple of Values in more. `landmarks()` gives the points
-        around which `hard = true` gathers floats. An `expansion` speeds up large tables of floats, and
-        `enclosures` those of digits.
+        around which `hard = true` gathers floats. `expansions` speed up large tables of floats, each on
+        the points that those before it left open. `enclosures` speed up tables of digits.
         """
         if self.points is None:
             self.points = read_points(self, dimension, landmarks, self.dtype)
         if self.points.dimension != dimension:
             raise InputError(f"points: expected points of dimension {dimension}")
-        return Pointwise(function, self.points, expansion, enclosures)
+        return Pointwise(function, self.points, expansions, enclosures)
 
     def _include_weights(self, key: str, folder: Path) -> None:
         """Put the weights of a file or a model in place of it, so that a table can hold its whole problem."""

@@ -104,9 +104,9 @@ def test_start_up_is_lean(words, absent):
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_progress_shows_and_an_interrupt_leaves_the_old_table(tmp_path, workers):
     (tmp_path / "p.toml").write_text('kind = "kernel"\nkernel = "fejer"\npoints = {linspace = [1, 9, 2e6]}')
-    (tmp_path / "t.npz").write_text("old")
+    (tmp_path / "t.json").write_text("old")
     screen, terminal = pty.openpty()
-    words = ["eval", "p.toml", "-o", "t.npz", "--workers", workers]
+    words = ["eval", "p.toml", "-o", "t.json", "--digits", "200", "--workers", workers]
     with subprocess.Popen([*RUN, *words], cwd=tmp_path, stdout=subprocess.PIPE, stderr=terminal) as process:
         os.close(terminal)
         shown = os.read(screen, 200)
@@ -116,8 +116,8 @@ def test_progress_shows_and_an_interrupt_leaves_the_old_table(tmp_path, workers)
     os.close(screen)
     assert b"2,000,000 points" in shown
     assert process.returncode == -signal.SIGINT
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["p.toml", "t.npz"]
-    assert (tmp_path / "t.npz").read_text() == "old"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["p.toml", "t.json"]
+    assert (tmp_path / "t.json").read_text() == "old"
 
 
 def test_the_listing_names_each_point_truly(run, tmp_path):

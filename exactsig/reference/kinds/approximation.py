@@ -1,14 +1,19 @@
 """The problem kind `approximation`: an operator of [CS] applied to a function."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
+from flint import fmpq
+
 from exactsig.errors import InputError
-from exactsig.numbers import Value
+from exactsig.numbers import Grade, Value
 from exactsig.reference.fields import as_integer, as_list
-from exactsig.reference.problem import Problem
+from exactsig.reference.points import crowded_cells
+from exactsig.reference.problem import Expansion, Piece, Problem
 from exactsig.sigmoidal import OPERATORS, Operator, approximate, dyadic_weight
-from exactsig.sigmoidal.kernels import kernel
+from exactsig.sigmoidal.kernels import PiecewiseKernel, kernel
+from exactsig.sigmoidal.terms.runs import runs
 
 FIELDS = ("operator", "kernel", "f", "interval", "w", "j", "N", "extend", "indices", "points", "compute")
 QUANTITIES = (
@@ -22,6 +27,8 @@ QUANTITIES = (
     "l2_error",
     "error_bound",
 )
+# With fewer points between two multiples of 1/w, a polynomial costs more than it saves.
+_LEAST_POINTS = 8
 
 
 def read_operator(problem: Problem) -> Operator:
@@ -51,7 +58,9 @@ def solve(problem: Problem) -> dict[str, Any]:
             case "coefficients":
                 results[name] = _coefficients(problem, operator)
             case "values" | "derivatives":
-                results[name] = problem.at_points(getattr(operator, name), landmarks=landmarks)
+                results[name] = problem.at_points(
+                    getattr(operator, name), landmarks=landmarks, expansions=_expansions(operator, name)
+                )
             case "neurons":
                 columns = zip(*operator.neurons(), strict=True)
                 results[name] = dict(
@@ -68,6 +77,24 @@ def solve(problem: Problem) -> dict[str, Any]:
             case _:
                 results[name] = getattr(operator, name)(problem.exact)
     return results
+
+
+def _expansions(operator: Operator, name: str) -> list[Expansion]:
+    """A patch bounds the error of values alone, so only a spline's patch, which has none, gives derivatives."""
+    w, is_derivative = operator.w.rational, name == "derivatives"
+    if w is None or not fmpq(1, 10**100) < w < 10**100 or operator.grade is Grade.ESTIMATED:
+        return []
+    if is_derivative and not isinstance(operator.kernel, PiecewiseKernel):
+        return []
+
+    def pieces(points: Any) -> Iterator[Piece]:
+        for run in runs(crowded_cells(points, float(1 / w), _LEAST_POINTS), 1):
+            for patch in operator.patches(Value(run.start / w), Value(run.stop / w)):
+                if not is_derivative or patch.error.is_zero():
+                    polynomial = patch.polynomial.derivative() if is_derivative else patch.polynomial
+                    yield Piece(patch.left.ball(), patch.right.ball(), patch.center, polynomial, patch.error)
+
+    return [pieces]
 
 
 def _coefficients(problem: Problem, operator: Operator) -> dict[int, Value]:

@@ -2,12 +2,14 @@
 
 import functools
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from flint import arb, arb_poly, fmpq
 
-from exactsig.numbers import FLOAT_FORMATS, PI, Value, precision
-from exactsig.reference.problem import Problem
+from exactsig.numbers import FLOAT_FORMATS, PI, Value, precision, to_rational
+from exactsig.reference.points import crowded_cells
+from exactsig.reference.problem import Piece, Problem
 from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic, PiecewiseKernel, kernel
 
 FIELDS = ("kernel", "points", "compute", "derivative")
@@ -15,6 +17,10 @@ FIELDS = ("kernel", "points", "compute", "derivative")
 FUNCTIONS = ("phi", "sigma", "psi")
 QUANTITIES = (*FUNCTIONS, *(f"{function}_derivative" for function in FUNCTIONS))
 _EXPANDED_ORDERS = 20
+_WIDTHS = (2.0**-2, 2.0**-4, 2.0**-7)
+_TERMS = 24
+# With fewer points, a cell's polynomial costs more than it saves.
+_LEAST_POINTS = 12
 
 
 def read_kernel(problem: Problem) -> Kernel:
@@ -26,6 +32,9 @@ def solve(problem: Problem) -> dict[str, Any]:
     order = problem.integer("derivative", 1, minimum=1)
     problem.notes += [f"assumed: {assumption}" for assumption in chosen.assumptions]
     has_balls = not (problem.exact or isinstance(chosen, PiecewiseKernel)) and order <= _EXPANDED_ORDERS
+    has_pieces = (
+        isinstance(chosen, PiecewiseKernel | Logistic | Gompertz | Fejer) and order <= _EXPANDED_ORDERS
+    )
     results = {}
     for quantity in problem.choices("compute", QUANTITIES, ["phi"]):
         function, _, is_derivative = quantity.partition("_")
@@ -33,7 +42,7 @@ def solve(problem: Problem) -> dict[str, Any]:
         results[quantity] = problem.at_points(
             functools.partial(_values, *request, problem.exact),
             landmarks=lambda: landmarks(chosen),
-            expansion=functools.partial(_expansion, *request) if order <= _EXPANDED_ORDERS else None,
+            expansions=[functools.partial(_pieces, *request, width) for width in _WIDTHS if has_pieces],
             enclosures=functools.partial(_enclosures, *request) if has_balls else None,
         )
     return results
@@ -70,16 +79,10 @@ def _enclosures(chosen: Kernel, function: str, order: int, points: list[arb]) ->
     return balls
 
 
-def _expansion(
-    chosen: Kernel, function: str, order: int, centre: fmpq, radius: fmpq, terms: int
-) -> tuple[arb_poly, arb] | None:
+def _pieces(chosen: Kernel, function: str, order: int, width: float, points: Any) -> Iterator[Piece]:
     """Taylor's formula with Lagrange's remainder, which needs σ to be smooth inside the cell."""
     signs = {1: 1, 0: -1} if function == "psi" else {0: 1}
-    if isinstance(chosen, PiecewiseKernel):
-        if any(abs(centre + shift - knot) < radius for shift in signs for knot in chosen.knots):
-            return None
-    elif not isinstance(chosen, Logistic | Gompertz | Fejer):
-        return None
+    knots = chosen.knots if isinstance(chosen, PiecewiseKernel) else []
     order += function == "phi"
 
     def taylor(t: arb, count: int) -> arb_poly:
@@ -90,8 +93,13 @@ def _expansion(
             series = series.derivative()
         return series
 
-    remainder = abs(taylor(arb(centre, radius), terms + 1)[terms]) * arb(radius) ** terms
-    return taylor(arb(centre), terms), remainder
+    radius = to_rational(width) / 2
+    for cell in crowded_cells(points, width, _LEAST_POINTS):
+        centre = (2 * cell + 1) * radius
+        if not any(abs(centre + shift - knot) < radius for shift in signs for knot in knots):
+            error = abs(taylor(arb(centre, radius), _TERMS + 1)[_TERMS]) * arb(radius) ** _TERMS
+            middle = arb(centre)
+            yield Piece(middle - radius, middle + radius, middle, taylor(middle, _TERMS), error)
 
 
 def landmarks(chosen: Kernel) -> list[Value]:

@@ -4,83 +4,96 @@ The polynomials are evaluated in NumPy at twice the precision of float64. A poin
 open is reported as such, and goes the ordinary way.
 """
 
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
-from flint import arb, arb_poly, fmpq
+from flint import arb, arb_poly
 
 from exactsig.numbers import precision
 from exactsig.reference.floats import FLOAT_TYPES, Floats
-from exactsig.reference.problem import Expansion
+from exactsig.reference.problem import Expansion, Piece
 
-# Powers of two, each tried on the points that the one before left open.
-_WIDTHS = (2.0**-2, 2.0**-4, 2.0**-7)
-_TERMS = 24
-_BITS = 128
-# With fewer points, a cell's polynomial costs more than it saves.
-_LEAST_POINTS = 12
-# Compensated Horner errs by at most (2n + 3)^2 2^-106 < 2^-94 of the sum of the terms' sizes (Graillat,
-# Langlois and Louvet), plus a few times n 2^-1074 if anything underflows.
+_BITS = 100
+_MOST_TERMS = 64
+# For |u| <= 1, compensated Horner errs by at most (2n + 3)^2 2^-106 < 2^-91 of the sum of the terms'
+# sizes (Graillat, Langlois and Louvet), plus a few times n 2^-1074 if anything underflows.
 _RELATIVE_ERROR = 2.0**-90
 _UNDERFLOW_ERROR = 2.0**-1000
 
 
-def rounded_by_expansion(expansion: Expansion, points: Floats, dtype: str) -> Floats:
+class _Cell(NamedTuple):
+    """For a float x from low to high, a polynomial in u = (x - origin) / scale, where |u| <= 1."""
+
+    low: float
+    high: float
+    origin: float
+    scale: float
+    error: float
+    heads: list[float]
+    tails: list[float]
+
+
+def rounded_by_expansions(expansions: Sequence[Expansion], points: Floats, dtype: str) -> Floats:
     """The function at each point, rounded to `dtype`, or NaN where that is not proved."""
     rounded = np.full(len(points), np.nan)
-    for width in _WIDTHS:
+    for expansion in expansions:
         rest = np.isnan(rounded)
-        if np.count_nonzero(rest) < _LEAST_POINTS:
-            break
-        rounded[rest] = _rounded(expansion, points[rest], dtype, width)
+        with precision(_BITS):
+            cells = [cell for piece in expansion(points[rest]) if (cell := _cell(piece))]
+        if cells:
+            rounded[rest] = _rounded(cells, points[rest], dtype)
     return rounded
 
 
-def _rounded(expansion: Expansion, points: Floats, dtype: str, width: float) -> Floats:
-    # Each point lies `offset` from a multiple of the width, away from zero. Both parts are exact.
-    offsets = np.fmod(points, width)
-    middles = (points - offsets) + np.copysign(width / 2, points)
-    usable = (offsets != 0) & (np.abs(points) < 2.0**40)
-    cells, cell_of, counts = np.unique(np.where(usable, middles, 0), return_inverse=True, return_counts=True)
-    rows = np.full((len(cells), 2 * _TERMS + 1), np.nan)
-    with precision(_BITS):
-        for i in np.flatnonzero((counts >= _LEAST_POINTS) & (cells != 0)).tolist():
-            rows[i] = _cell(expansion, cells[i].item(), width)
-    if np.isnan(rows[:, -1]).all():
-        return np.full(len(points), np.nan)
-    kind, by_term = FLOAT_TYPES[dtype], rows.T.copy()
+def _rounded(cells: list[_Cell], points: Floats, dtype: str) -> Floats:
+    lows, highs, origins, scales, errors = np.array([cell[:5] for cell in cells]).T
+    heads, tails = np.zeros((2, max(len(cell.heads) for cell in cells), len(cells)))
+    for i, cell in enumerate(cells):
+        heads[: len(cell.heads), i], tails[: len(cell.tails), i] = cell.heads, cell.tails
+    kind, cell_of = FLOAT_TYPES[dtype], np.searchsorted(lows, points, "right") - 1
     with np.errstate(all="ignore"):
-        head, tail = _horner(by_term[:_TERMS], by_term[_TERMS:-1], cell_of, offsets)
+        head, tail = _horner(heads, tails, cell_of, (points - origins[cell_of]) / scales[cell_of])
         # Doubling covers the rounding of tail ± error, and rounding is monotonic.
-        error = 2 * by_term[-1][cell_of]
+        error = 2 * errors[cell_of]
         low, high = head + (tail - error), head + (tail + error)
-    rounded = kind.round(high)
+    rounded, inside = kind.round(high), (lows[cell_of] <= points) & (points <= highs[cell_of])
     proved = np.isfinite(high) & (kind.round(low) == rounded) & ~kind.is_tie(low) & ~kind.is_tie(high)
-    return np.where(proved, rounded, np.nan)
+    return np.where(inside & proved, rounded, np.nan)
 
 
-def _cell(expansion: Expansion, middle: float, width: float) -> list[float] | float:
-    """The heads and tails of the coefficients in the offset, then a bound of every error."""
-    centre, half = fmpq(*middle.as_integer_ratio()), fmpq(*(width / 2).as_integer_ratio())
-    found = expansion(centre, half, _TERMS)
-    if found is None:
-        return np.nan
-    polynomial, remainder = found
-    shifted = polynomial(arb_poly([half if middle < 0 else -half, 1]))
-    heads = list(map(float, shifted.coeffs()))
+def _cell(piece: Piece) -> _Cell | None:
+    low = math.nextafter(float(piece.left.upper()), math.inf)
+    high = math.nextafter(float(piece.right.lower()), -math.inf)
+    if not -(2.0**1000) < low <= high < 2.0**1000:
+        return None
+    # A multiple of every point's ulp that lies between it and zero, so that the subtraction is exact.
+    nearest = min(max(0.0, low), high)
+    origin = nearest - math.fmod(nearest, math.ulp(max(-low, high)))
+    farthest = max(origin - low, high - origin)
+    scale = 2.0 ** max(math.frexp(farthest)[1], -1000)
+    shifted = piece.polynomial(arb_poly([origin - piece.centre, scale]))
+    heads = list(map(float, shifted.coeffs()[:_MOST_TERMS]))
+    # Whatever is left out here counts in the error.
+    negligible = _RELATIVE_ERROR * max(map(abs, heads), default=0.0)
+    while heads and abs(heads[-1]) < negligible:
+        heads.pop()
     rest = shifted - arb_poly(heads)
-    tails = list(map(float, rest.coeffs()))
-    sizes = arb_poly(list(map(abs, heads)))(arb(width))
-    error = abs((rest - arb_poly(tails))(arb(0, width))) + sizes * arb(_RELATIVE_ERROR) + remainder
+    tails = list(map(float, rest.coeffs()[: len(heads)]))
+    reach = arb(farthest) / scale
+    sizes = arb_poly(list(map(abs, heads)))(reach)
+    error = abs((rest - arb_poly(tails))(arb(0, reach))) + sizes * arb(_RELATIVE_ERROR) + abs(piece.error)
     if not error.is_finite():
-        return np.nan
+        return None
     bound = 0.0 if error.is_zero() else float(error.upper()) * (1 + 2.0**-40) + _UNDERFLOW_ERROR
-    return [*heads, *[0.0] * (_TERMS - len(heads)), *tails, *[0.0] * (_TERMS - len(tails)), bound]
+    return _Cell(low, high, origin, scale, bound, heads, tails)
 
 
 def _horner(heads: Floats, tails: Floats, cell_of: np.ndarray, x: Floats) -> tuple[Floats, Floats]:
     x_high, x_low = _split(x)
     head, tail = np.zeros_like(x), np.zeros_like(x)
-    degree = np.flatnonzero(np.nan_to_num(heads).any(axis=1)).max(initial=0)
-    for j in range(degree, -1, -1):
+    for j in reversed(range(len(heads))):
         # Dekker's product and Knuth's sum each return their rounding error exactly.
         high, low = _split(head)
         product = head * x

@@ -10,7 +10,7 @@ from exactsig.reference.floats import FLOAT_TYPES
 from exactsig.reference.points import Points
 from exactsig.reference.problem import Pointwise, Problem
 from exactsig.reference.tables.columns import Column, value_columns
-from exactsig.reference.tables.expansions import rounded_by_expansion
+from exactsig.reference.tables.expansions import rounded_by_expansions
 
 # Enough to settle the rounding to float64 of all but about one value in 10^7, which is then refined alone.
 FLOAT_DIGITS = 21
@@ -44,15 +44,17 @@ def rounded_column(problem: Problem, column: Column) -> Any:
     if not isinstance(column.entries, Pointwise):
         return rounded(column.entries)
     function, points = column.entries.function, column.entries.points
-    expansion = None if exact or points.dtype is None else column.entries.expansion
+    expansions = () if exact or points.dtype is None else column.entries.expansions
 
-    def compute(batch: Points) -> Any:
-        if expansion is None:
-            return rounded(list(function(batch.values())))
-        floats = rounded_by_expansion(expansion, batch.entries, dtype).astype(storage)
-        rest = np.isnan(floats)
-        floats[rest] = rounded(list(function(Points(batch.entries[rest], 1, batch.dtype).values())))
-        return floats
+    def expanded(batch: Points) -> Any:
+        return rounded_by_expansions(expansions, batch.entries, dtype).astype(storage)
 
-    batches = over_points(compute, points, BATCH_POINTS) if expansion else over_points(compute, points)
-    return np.concatenate(batches)
+    def one_by_one(some: Points) -> Any:
+        return np.concatenate(over_points(lambda batch: rounded(list(function(batch.values()))), some))
+
+    if not expansions:
+        return one_by_one(points)
+    floats = np.concatenate(over_points(expanded, points, BATCH_POINTS))
+    if (rest := np.isnan(floats)).any():
+        floats[rest] = one_by_one(points.picked(np.flatnonzero(rest)))
+    return floats

@@ -22,7 +22,7 @@ def test_balls_are_spelt_as_their_values_are(digits):
         for sign in (1, -1)
     ]
     with precision(160):
-        found = decimal_texts(map(arb, numbers), digits)
+        found = decimal_texts(list(map(arb, numbers)), digits)
     for number, texts in zip(numbers, found, strict=True):
         entry = Value(number).to_json(digits)
         assert texts in (None, (entry["decimal"], entry["lower"], entry["upper"]))
