@@ -18,6 +18,7 @@ from exactsig.relu.minimum.segments import Cells, Segments, bound_segments
 MAX_SEGMENTS = 1_000_000
 MAX_CELLS = 30_000
 """In one grid, counting a segment once for each piece that it may be. They keep the search under 1 GB."""
+FEW_CELLS = 6
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,7 @@ class Grid:
         cells = [(float(self.lower[c]), float(self.upper[c])) for c in used]
         children = [self._graded(cell, tolerance) for cell in cells]
         if all(len(family) == 1 for family in children):
-            worth = self._is_worth_halving()[used]
-            children = [
-                self._parts(cell) if halve else [cell] for cell, halve in zip(cells, worth, strict=True)
-            ]
+            children = self._halved(used, cells)
         if all(len(family) == 1 for family in children):
             raise Undecided("the minimizer is degenerate, and its knots can be narrowed down no further")
         counts = np.zeros(len(self.lower), dtype=np.intp)
@@ -129,14 +127,25 @@ class Grid:
         pairs = [_child_pairs(self.left[stage], self.right[stage], counts) for stage in self.stages]
         return self._bounded(self.problem, [child for family in children for child in family], pairs)
 
-    def _parts(self, cell: Interval) -> list[Interval]:
-        """Beside a jump the bounds are only of first order, so cells at the edge of a site are halved twice."""
-        sites = self.problem.sites_touching(cell)
-        parts = []
-        for lower, upper in _halves(cell):
-            is_at_edge = any(lower <= end <= upper for site in sites for end in site.outer + site.inner)
-            parts += _halves((lower, upper)) if is_at_edge else [(lower, upper)]
-        return parts
+    def _halved(self, used: Indices, cells: list[Interval]) -> list[list[Interval]]:
+        """For a knot with few cells, halving them twice costs less than another round."""
+        knot_cells, times = self._knot_cells(), np.full(len(self.lower), 2)
+        for own in knot_cells:
+            if len(own) > FEW_CELLS:
+                times[own] = 1
+        times[~self._is_worth_halving()] = 0
+        # A sliver of mass beyond a site can tilt a whole line, and so keep the cells of another knot crowded.
+        at_edge = max(2, max(map(len, knot_cells)).bit_length() - 4)
+        return [
+            self._parts(cell, k, at_edge) if k else [cell] for cell, k in zip(cells, times[used], strict=True)
+        ]
+
+    def _parts(self, cell: Interval, times: int, at_edge: int) -> list[Interval]:
+        """Halved so many times, and `at_edge` times at the edge of a site, where bounds are only of first order."""
+        ends = (end for site in self.problem.sites_touching(cell) for end in site.outer + site.inner)
+        if times > 0 or (at_edge > 0 and any(cell[0] <= end <= cell[1] for end in ends)):
+            return [part for half in _halves(cell) for part in self._parts(half, times - 1, at_edge - 1)]
+        return [cell]
 
     def _graded(self, cell: Interval, tolerance: float) -> list[Interval]:
         lower, upper = cell

@@ -38,7 +38,7 @@ def pinned(problem: Regression, hull: Sequence[Interval]) -> Candidate | None:
 
 def amid(problem: Regression, cells: Sequence[Interval]) -> Candidate | None:
     """A guess: a knot in the middle of each cell, and a jump for two cells that touch one site."""
-    places = [site or problem.ball(cell).mid() for cell, site in _merged(problem, cells)]
+    places = [site or problem.place(problem.middles(*cell)).mid() for cell, site in _merged(problem, cells)]
     guess = Candidate.through(problem, places)
     return guess if all(chain.is_ordered() for chain in guess.chains) else None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from flint import arb, arb_poly, fmpq_poly
 
 from exactsig.calculus import Function
@@ -120,6 +121,14 @@ class Regression:
     def sites_touching(self, *intervals: Interval) -> list[Site]:
         lower, upper = max(interval[0] for interval in intervals), min(interval[1] for interval in intervals)
         return [site for site in self.sites if lower <= site.outer[1] and site.outer[0] <= upper]
+
+    def middles(self, lower: Any, upper: Any) -> Any:
+        """The likeliest place for a knot in each cell: a site if it holds one, or else its centre."""
+        middles = (lower + upper) / 2
+        for site in self.sites:
+            touches = (lower <= site.place) & (site.place <= upper)
+            middles = np.where(touches, site.place, middles)
+        return middles
 
     def _table(self, function: Function, count: int = 0) -> Table:
         table = self._tables.get(function)

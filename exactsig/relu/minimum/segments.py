@@ -2,7 +2,7 @@
 
 Write L for the best line between the true knots, L0 for that between the middles of their cells, and K for
 the kernel of the core, the part between the cells. Then L - L0 is the integral of k(x, y) (f - L0)(y) h(y)
-over at most half of each cell, where k is the kernel between the true knots. As those enclose the core,
+over one side of each cell, where k is the kernel between the true knots. As those enclose the core,
 |k(x, y)|^2 <= K(x, x) K(y, y). So only integrals enter, and f and h may jump, vanish or be unbounded.
 """
 
@@ -45,7 +45,7 @@ class Ends(NamedTuple):
     leverage: Floats
     """Bounds the integral of |x - knot| |f - L| h from the knot to the middle; infinite to forgo its use."""
     shortfall: Floats
-    """Bounds the segment's cost less the error of its core."""
+    """Bounds how far the segment's cost falls if it stops short of this end's cell."""
     compliance: Floats
     """Roughly k(knot, knot). It guides the search and bounds nothing."""
 
@@ -66,14 +66,14 @@ class Cells:
     """Intervals of the domain, given as fractions of it, each with a line near the target."""
 
     def __init__(self, problem: Regression, lower: Floats, upper: Floats) -> None:
-        places = (lower, (lower + upper) / 2, upper)
+        places = (lower, problem.middles(lower, upper), upper)
         self.left, self.middle, self.right = (_objects(map(arb, us.tolist())) for us in places)
         self.to_left, self.to_middle, self.to_right = (
             Moments(*map(_objects, zip(*[problem.moments_to(u) for u in us], strict=True))) for us in places
         )
         whole = best_line(between(self.to_left, self.to_right))
         self.height, self.slope = _sure_midpoints(whole.at(self.middle)), _sure_midpoints(whole.slope)
-        self.radius = magnitude(self.right - self.middle)
+        self.radius = np.maximum(magnitude(self.middle - self.left), magnitude(self.right - self.middle))
 
         intercept = self.height - self.slope * self.middle
         halves = between(self.to_left, self.to_middle), between(self.to_middle, self.to_right)
@@ -123,15 +123,21 @@ def _bound(cells: Cells, left: Indices, right: Indices) -> Segments:
     pull = sum_up(ends[0].pull, ends[1].pull)
     turn = product_up(pull, root_up(width.per_variance))
     plays = [product_up(pull, end.root_kernel) for end in ends]
-    leverages = [
-        product_up(end.lever, sum_up(end.residual, product_up(play, end.root_mass)))
-        for end, play in zip(ends, plays, strict=True)
+    # The norm of f - L on either side of the cell.
+    misfits = [
+        sum_up(end.residual, product_up(play, end.root_mass)) for end, play in zip(ends, plays, strict=True)
     ]
+    leverages = [product_up(end.lever, misfit) for end, misfit in zip(ends, misfits, strict=True)]
 
     middle_error, core_error = at_least(middle.error), np.where(apart, at_least(core.error), 0.0)
     shortfall = np.maximum(up(middle_error - core_error), 0.0)
+    # The best line that stops short of a cell is one of the L, so going on with it adds at most misfit^2.
+    shortfalls = [np.minimum(shortfall, product_up(misfit, misfit)) for misfit in misfits]
     # Either cost is sound. The one at the middles pays off once its second-order slack is the smaller loss.
-    slack = sum(2 * (np.abs(end.slope) + turn) * lever for end, lever in zip(ends, leverages, strict=True))
+    slack = sum(
+        np.minimum(2 * (np.abs(end.slope) + turn) * leverage, loss)
+        for end, leverage, loss in zip(ends, leverages, shortfalls, strict=True)
+    )
     centred = slack < shortfall
     mass = at_least(middle.mass)
     rows = [
@@ -143,11 +149,11 @@ def _bound(cells: Cells, left: Indices, right: Indices) -> Segments:
                 sum_up(turn, end.slope_error),
                 end.radius,
                 np.where(centred, leverage, np.inf),
-                np.where(centred, shortfall, 0.0),
+                np.where(centred, loss, 0.0),
                 4 / (mass + TINY),
             )
         )
-        for end, play, leverage in zip(ends, plays, leverages, strict=True)
+        for end, play, leverage, loss in zip(ends, plays, leverages, shortfalls, strict=True)
     ]
     estimate = np.where(np.isfinite(ends[0].height_error) & apart, middle_error, np.inf)
     return Segments(np.where(centred, middle_error, core_error), estimate, *rows)

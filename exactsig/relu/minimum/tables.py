@@ -66,8 +66,12 @@ def _local_primitives(panel: TaylorPanel, before: list[arb]) -> list[arb_poly]:
 
 def _range(panel: Panel, x: arb, slope: arb, origin: arb) -> arb:
     if isinstance(panel, TaylorPanel):
-        tilted = panel.polynomial - arb_poly([slope * (panel.center - origin), slope])
-        return tilted(x - panel.center) + arb(0, panel.error)
+        # By the mean value theorem. Horner's rule on the ball would lose what cancels between the terms.
+        middle = x.mid()
+        level = panel.polynomial(middle - panel.center) - slope * (middle - origin) + arb(0, panel.error)
+        if x.is_exact():
+            return level
+        return level + (panel.polynomial.derivative()(x - panel.center) - slope) * arb(0, x.rad())
     distance, root = (x - panel.point.ball()) * panel.side, 1 / arb(panel.ramification)
     t = _power(distance, root, 0)
     factors = [_power(distance, root * term.power, term.logs) * root**term.logs for term in panel.terms]

@@ -1,6 +1,7 @@
 """The bounds on which the search discards places, each against exact values inside those places."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -48,7 +49,12 @@ def test_the_line_between_any_knots_in_two_cells_is_enclosed(target, density):
             height = fit.at(arb(knot)) - cells.height[cell] - cells.slope[cell] * offset
             used.append(abs(float(height - end.height - end.slope * offset)) / end.height_play)
             assert abs(float(fit.slope - cells.slope[cell]) - end.slope) <= end.slope_play
-            assert segments.cost[k] - end.shortfall <= float(fit.error)
+        first, last = (Ends(*rows[:, k]).shortfall for rows in (segments.left, segments.right))
+        starts = (float(cells.middle[pair[0]]), 0), (edges[pair[0] + 1], first)
+        stops = (float(cells.middle[pair[1]]), 0), (edges[pair[1]], last)
+        for (start, early), (stop, late) in product(starts, stops):
+            error = best_line(between(problem.moments_to(start), problem.moments_to(stop))).error
+            assert segments.cost[k] - early - late <= (error if start < stop else 0)
     assert 0.5 < max(used) <= 1
 
 
@@ -114,3 +120,18 @@ def test_both_mirror_images_are_found():
     search = Search(regression("x**3", domain=(-1, 1)), 1)
     search.run()
     assert sorted(round(float(root.chains[0].knots[0]), 5) for root in search.roots) == [-0.70711, 0.70711]
+
+
+@pytest.mark.parametrize(
+    ("target", "density", "neurons"),
+    [
+        ("Heaviside(x) + sin(x)/1000", "1", 5),
+        ("abs(x) + x**2/10**6", "1", 4),
+        ("tanh(16*(x + 1/4))", "Heaviside(x*(x + 99/100))", 2),
+    ],
+)
+def test_a_target_near_a_response_needs_few_cells(target, density, neurons, monkeypatch):
+    monkeypatch.setattr("exactsig.relu.minimum.grid.MAX_CELLS", 1000)
+    search = Search(regression(target, density, (-1, 1)), neurons)
+    search.run()
+    assert search.unfinished is None and search.roots
