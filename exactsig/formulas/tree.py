@@ -135,6 +135,11 @@ def _is_short(node: Formula, op: str) -> bool:
     return node.op == op and len(node.args) <= _MAX_MERGED_TERMS
 
 
+def _may_be_dropped(node: Formula) -> bool:
+    # A computed constant is lazy, so it may yet turn out to be undefined.
+    return node.is_total and node.grade is Grade.EXACT
+
+
 def constant(source: object) -> Formula:
     """A number as a formula. A formula is returned as it is."""
     if isinstance(source, Formula):
@@ -171,6 +176,8 @@ def _apply(op: str, args: tuple[Formula, ...], fold: Callable[..., Value]) -> Fo
         raise
     except InputError as error:
         return undefined(str(error))
+    except Undecided:
+        return _node(op, args)
     return constant(value) if value.rational is not None else _node("constant", (), value, key=(op, args))
 
 
@@ -208,7 +215,7 @@ def multiply(factors: Iterable[Formula]) -> Formula:
             else:
                 coefficient *= factor.rational
                 check_size(coefficient.height_bits())
-    if coefficient == 0 and all(factor.is_total and factor.grade is Grade.EXACT for factor in rest):
+    if coefficient == 0 and all(map(_may_be_dropped, rest)):
         return ZERO
     args = (*([constant(coefficient)] if coefficient != 1 or not rest else []), *rest)
     return args[0] if len(args) == 1 else _apply("mul", args, lambda *values: reduce(operator.mul, values))
@@ -217,7 +224,7 @@ def multiply(factors: Iterable[Formula]) -> Formula:
 def power(base: Formula, exponent: Formula) -> Formula:
     if exponent is ONE:
         return base
-    if exponent is ZERO and base.is_total:
+    if exponent is ZERO and _may_be_dropped(base):
         return ONE
     if base is E:
         return call("exp", exponent)
@@ -254,7 +261,7 @@ def select(switch: object, negative: object, zero: object, positive: object) -> 
         return args[0]
     if args[0].value is not None and (sign := args[0].value.sign()) is not None:
         return args[2 + sign]
-    return args[1] if args[1] is args[2] is args[3] and args[0].is_total else _node("select", args)
+    return args[1] if args[1] is args[2] is args[3] and _may_be_dropped(args[0]) else _node("select", args)
 
 
 def maximum(first: object, second: object) -> Formula:

@@ -120,7 +120,7 @@ class Value(Convertible):
 
     @_operator
     def __truediv__(self, other: "Value") -> "Value":
-        if other._exact_sign() == 0:
+        if other._sign_for("a divisor") == 0:
             raise InputError("division by zero")
         if other.rational is not None:
             return self * Value(1 / other.rational)
@@ -128,12 +128,14 @@ class Value(Convertible):
 
     @_operator
     def __pow__(self, other: "Value") -> "Value":
-        exponent, sign = other.rational, self._exact_sign()
+        exponent = other.rational
         if exponent == 1:
             return self
         if self.rational is not None and exponent is not None and exponent.q == 1:
             return Value(rational_power(self.rational, exponent.p))
-        if sign == 0 and (exponent_sign := other._exact_sign()) is not None:
+        is_natural = exponent is not None and exponent.q == 1 and exponent >= 0
+        sign = self._exact_sign() if is_natural else self._sign_for("the base of a power")
+        if sign == 0 and (exponent_sign := other._sign_for("the exponent of zero")) is not None:
             return Value(rational_power(fmpq(0), exponent_sign))
         if sign == -1 and other.grade is Grade.EXACT and other != other.floor():
             raise InputError("a negative number to a fractional power is not real")
@@ -167,18 +169,25 @@ class Value(Convertible):
             return self ** fmpq(1, 2)
         if name not in FUNCTIONS:
             raise InputError(f"unknown function {name!r}")
-        if self._exact_sign() in (-1, 0) and name == "log":
+        if name == "log" and self._sign_for("the argument of log") in (-1, 0):
             raise InputError("the logarithm of a number that is not positive is not real")
         point, image = FUNCTIONS[name]
         if self.rational == point:
             return Value(image)
-        if name == "tan" and self.apply("cos")._exact_sign() == 0:
+        if name == "tan" and self.apply("cos")._sign_for("the cosine in tan") == 0:
             raise InputError("tan has a pole there")
         return _combine(name, self)
 
     def _exact_sign(self) -> int | None:
         # Closed forms are checked at once, since that is cheap; computed numbers stay lazy.
         return sign_of(self) if self.grade is Grade.EXACT else None
+
+    def _sign_for(self, role: str) -> int | None:
+        """The sign on which an operation's domain depends. An exact result is always known to be defined."""
+        sign = self._exact_sign()
+        if sign is None and self.grade is Grade.EXACT:
+            raise Undecided(f"can't tell {role} from zero")
+        return sign
 
     def sign(self) -> int | None:
         """-1, 0 or 1, or None if the number can't be told from zero."""

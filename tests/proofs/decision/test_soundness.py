@@ -135,3 +135,9 @@ def test_verdicts_agree_with_sampling():
 def test_many_more():
     run(check_signs, range(60, 3000))
     run(check_verdicts, range(10, 400))
+
+
+@pytest.mark.parametrize("statement", ["0*sqrt({}) == 0", "sqrt({})**0 == 1", "log({0}) - log({0}) == 0"])
+def test_a_constant_that_may_be_undefined_is_not_dropped(statement):
+    barely_negative = "erf(1) - exp(-1e9) - erf(1)"
+    assert decide(statement.format(barely_negative)).verdict == "undecided"
