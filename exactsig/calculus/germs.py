@@ -137,7 +137,11 @@ class Germ:
         term, sign = self._monomial(terms)
         if sign < 0 and (value.rational is None or value.rational.q != 1):
             raise _OutOfClass
-        return [Term(term.power * value, 0, term.factor**exponent)]
+        factor = term.factor
+        if factor.op == "pow" and factor.args[1].rational is not None and factor.args[1].rational.q > 1:
+            # Its base is positive, and one power has a cheaper series than a power of a power.
+            factor, exponent = factor.args[0], factor.args[1] * exponent
+        return [Term(term.power * value, 0, factor**exponent)]
 
     def _logarithm(self, terms: list[Term]) -> list[Term]:
         term, sign = self._monomial(terms)

@@ -53,11 +53,11 @@ def cauchy_terms(formula: Formula, center: arb, radius: arb, tolerance: arb) -> 
 
 
 def taylor_polynomial(
-    formula: Formula, center: arb, radius: arb, tolerance: arb
+    formula: Formula, center: arb, radius: arb, tolerance: arb, max_terms: int | None = None
 ) -> tuple[arb_poly, arb] | None:
     """A polynomial in x - center and its error within `radius`, if one of moderate degree meets the tolerance."""
     found = cauchy_terms(formula, center, radius, tolerance)
-    if found is None or found[0] > 0.7 * working_bits() + 16:
+    if found is None or found[0] > (max_terms or 0.7 * working_bits() + 16):
         return None
     polynomial = taylor(formula, dict.fromkeys(formula.variables, arb_series([center, 1])), found[0])
     return (polynomial, found[1]) if polynomial[0].is_finite() else None
@@ -122,6 +122,14 @@ class SingularTerm:
     polynomial: arb_poly
     error: arb
 
+    def integral_to(self, far: arb, ramification: int) -> arb:
+        """The integral in x = t**ramification from t = 0. Past t = 1, |log t| stands for -log t."""
+        exponent, one = self.power + ramification, arb_poly([1])
+        # The logarithm changes sign at 1, so each side's mass is taken alone.
+        below, whole = (_primitive(exponent, self.logs, one, t) for t in (far.min(arb(1)), far))
+        slack = self.error * (abs(below) + abs(whole - below))
+        return ramification * (_primitive(exponent, self.logs, self.polynomial, far) + arb(0, slack))
+
 
 @dataclass(frozen=True, slots=True)
 class SingularPanel:
@@ -184,7 +192,7 @@ class SingularPanel:
 
 
 def _primitive(exponent: arb, logs: int, polynomial: arb_poly, t: arb) -> arb:
-    """The integral from 0 to t of s**(exponent - 1) |log s|**logs polynomial(s), for t < 1."""
+    """The integral from 0 to t of s**(exponent - 1) (-log s)**logs polynomial(s). A t that may be 0 is below 1."""
     if t.is_zero():
         return t
     if not t > 0:

@@ -12,7 +12,8 @@ from exactsig.calculus.interpolation import interpolate, noise_level
 from exactsig.calculus.panels import Panel, TaylorPanel, taylor_polynomial
 from exactsig.calculus.pieces import Piece
 from exactsig.calculus.points import depth_bits, gap, hull, lost_bits, probes, shown
-from exactsig.calculus.quadrature import gauss_mean
+from exactsig.calculus.primitives import by_primitive
+from exactsig.calculus.quadrature import gauss_mean, series_mean
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.errors import Undecided
 from exactsig.formulas import Formula, enclose
@@ -58,12 +59,15 @@ def integral_over(pieces: Sequence[Piece]) -> arb:
     """The sum of the pieces' integrals, to about 2**-bits of the integral of |f|."""
     bits = working_bits()
     with precision(bits + guard_bits(bits)):
-        panels = _Paving(pieces, bits, means_only=True).panels()
-        return sum((panel.integral() for panel in panels), arb(0))
+        paving = _Paving(pieces, bits, means_only=True)
+        return sum((panel.integral() for panel in paving.panels()), arb(0)) + paving.unpaved
 
 
 class _Paving:
-    """With `means_only`, a panel may hold just the formula's mean, and is good for nothing but its own integral."""
+    """With `means_only`, a panel may hold just the formula's mean, and is good for nothing but its own integral.
+
+    A piece may then get no panels at all, and its integral is added to `unpaved`.
+    """
 
     def __init__(self, pieces: Sequence[Piece], bits: int, means_only: bool) -> None:
         self.means_only = means_only
@@ -75,6 +79,7 @@ class _Paving:
         self.queue: list[tuple[float, int, _Interval, arb]] = []
         self.ticket = count()
         self.found: list[tuple[int, fmpq, Panel]] = []
+        self.unpaved = arb(0)
 
     @property
     def tolerance(self) -> arb:
@@ -137,9 +142,26 @@ class _Paving:
                 polynomial = arb_poly(piece.polynomial)(arb_poly([center, 1]))
                 self.found.append((index, lower, TaylorPanel(left, right, center, polynomial, arb(0))))
                 return
+            if self.means_only and piece.is_smooth and self._integrate_whole(piece, upper - lower):
+                return
             start, start_ball = self._end(index, piece.left, 1)
             stop, stop_ball = self._end(index, piece.right, -1)
             self._push(_Interval(index, start, stop, start_ball, stop_ball, piece.formula))
+
+    def _integrate_whole(self, piece: Piece, width: fmpq) -> bool:
+        """Whether a primitive, or the series at a singular end, gave the piece's integral to the tolerance."""
+        left, right = piece.left.ball(), piece.right.ball()
+        ends = [end for end in ((piece.left, 1), (piece.right, -1)) if piece.may_be_singular_at(end[0])]
+        whole = by_primitive(piece.formula, left, right)
+        if whole is None and len(ends) == 1:
+            whole = SingularEnd(piece.formula, *ends[0]).integral_across(right - left)
+        if whole is None or not whole.rad() <= 8 * (self.tolerance * width).max(
+            whole.abs_lower() * self.unit
+        ):
+            return False
+        self.unpaved += whole
+        self.mass = self.mass.max(whole.abs_lower()).upper()
+        return True
 
     def _end(self, index: int, point: Value, side: int) -> tuple[fmpq, arb | None]:
         """Where the ordinary panels begin, and the end's ball if that is not the same number."""
@@ -213,6 +235,9 @@ class _Paving:
                 (fitted[1] + self.noise / 16 + abs(fitted[0][0]) * self.unit).upper(),
             )
         if self.means_only:
-            mean = gauss_mean(formula, *interval.ends(), ball, self.tolerance)
+            if (mean := series_mean(formula, *interval.ends(), ball, self.tolerance)) is None:
+                # Samples don't cancel as Taylor terms do, so they need few of the guard bits.
+                with precision(working_bits() - max(guard_bits(self.bits) - 48, 0)):
+                    mean = gauss_mean(formula, *interval.ends(), ball, self.tolerance)
             return None if mean is None else (arb_poly([mean]), arb(0))
         return taylor_polynomial(formula, ball.mid(), ball.rad(), self.tolerance)

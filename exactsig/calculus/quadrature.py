@@ -1,4 +1,4 @@
-"""Gauss-Legendre quadrature with a proved error. For a plain integral it is cheaper than a Taylor polynomial."""
+"""A formula's mean on one panel with a proved error, by a Gauss-Legendre rule or by a series."""
 
 import math
 from functools import lru_cache
@@ -6,12 +6,14 @@ from operator import mul
 
 from flint import arb
 
-from exactsig.calculus.panels import bound_on_box, bounding_precision
-from exactsig.formulas import Formula, samples
+from exactsig.calculus.panels import bound_on_box, bounding_precision, taylor_polynomial
+from exactsig.formulas import Formula, as_polynomial, nodes, samples
 from exactsig.numbers import magnitude_bits, precision, working_bits
 
 # The Bernstein ellipses that are tried, each named by the sum of its half-axes.
 _ELLIPSES = (2, 4, 16, 2**8, 2**20, 2**50)
+# Below this precision the choice of method costs more than it saves.
+_SERIES_BITS = 512
 
 
 def legendre_rule(count: int) -> tuple[list[arb], list[arb]]:
@@ -64,3 +66,22 @@ def gauss_mean(formula: Formula, left: arb, right: arb, span: arb, tolerance: ar
     points = list(map((left + half).__add__, map(half.__mul__, nodes)))
     mean = sum(map(mul, weights, samples(formula, points)), arb(0)) / 2 + arb(0, found[1])
     return mean if mean.is_finite() else None
+
+
+def series_mean(formula: Formula, left: arb, right: arb, span: arb, tolerance: arb) -> arb | None:
+    """As `gauss_mean`, for short series that take no composition. They need no nodes, and no value of a function."""
+    if working_bits() < _SERIES_BITS or not all(map(_has_plain_series, nodes(formula))):
+        return None
+    center = span.mid()
+    if (fitted := taylor_polynomial(formula, center, span.rad(), tolerance, working_bits() // 3)) is None:
+        return None
+    primitive = fitted[0].integral()
+    mean = (primitive(right - center) - primitive(left - center)) / (right - left) + arb(0, fitted[1])
+    return mean if mean.is_finite() else None
+
+
+def _has_plain_series(node: Formula) -> bool:
+    if node.op in ("constant", "variable", "add", "mul"):
+        return True
+    polynomial = as_polynomial(node.args[0]) if node.args else None
+    return polynomial is not None and polynomial.degree() <= 2

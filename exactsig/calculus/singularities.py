@@ -62,10 +62,19 @@ class SingularEnd:
             return self._bounding_panel(least, tolerance)
         closeness = least
         while closeness < least + _MAX_CLOSENESS:
-            if (terms := _series_terms(germ, closeness)) is not None:
+            if (terms := _series_terms(germ, arb((1, -closeness)))) is not None:
                 return self._panel(closeness, germ.ramification, terms)
             closeness += max(germ.ramification, (closeness - least) // 4)
         raise self._failure()
+
+    def integral_across(self, width: arb) -> arb | None:
+        """The integral over this distance from the point, if the germ's series reach that far."""
+        self.check_integrable()
+        germ = self._approach.germ(self.formula)
+        if germ is None or not width > 0 or (terms := _series_terms(germ, width)) is None:
+            return None
+        far = width.root(germ.ramification)
+        return sum((term.integral_to(far, germ.ramification) for term in terms), arb(0))
 
     def _panel(
         self, closeness: int, ramification: int, terms: list[SingularTerm]
@@ -122,8 +131,8 @@ class SingularEnd:
         return Unsupported(f"can't bound the integral near the singular point x = {shown(self.point)}")
 
 
-def _series_terms(germ: Germ, closeness: int) -> list[SingularTerm] | None:
-    radius = (arb(2) ** (arb(-closeness) / germ.ramification)).upper()
+def _series_terms(germ: Germ, width: arb) -> list[SingularTerm] | None:
+    radius = width.root(germ.ramification).upper()
     terms = []
     for term in germ.terms:
         size = taylor(term.factor, {"t": arb_series([0, 1])}, 1)[0].abs_upper()

@@ -6,6 +6,7 @@ from exactsig.formulas.evaluation import enclose, evaluate
 from exactsig.formulas.identities import in_simpler_terms, vanishes_around
 from exactsig.formulas.polynomials import as_multivariate, as_polynomial, exact_coefficients, from_polynomial
 from exactsig.formulas.program import integer_exponent
+from exactsig.formulas.ratios import as_rational_function
 from exactsig.formulas.reading import FormulaLike, NumberLike, formula, number, relation
 from exactsig.formulas.samples import samples
 from exactsig.formulas.series import complex_taylor, taylor
@@ -41,6 +42,7 @@ __all__ = [
     "add",
     "as_multivariate",
     "as_polynomial",
+    "as_rational_function",
     "build",
     "call",
     "complex_taylor",

@@ -3,12 +3,15 @@
 from functools import partial, reduce
 from operator import add, mul
 
-from flint import arb, fmpq
+from flint import arb
 
 from exactsig.formulas.evaluation import enclose
 from exactsig.formulas.program import integer_exponent
 from exactsig.formulas.tree import Formula, nodes
 from exactsig.numbers import FUNCTIONS, integer_power
+
+# Up to this order, a root is cheaper than a logarithm and an exponential.
+_MAX_ROOT = 8
 
 
 def samples(formula: Formula, points: list[arb]) -> list[arb]:
@@ -41,8 +44,11 @@ def _unary(node: Formula, arguments: list[arb], exponents: list[arb] | None = No
             return list(map(arb(1).__truediv__, arguments))
         case 2:
             return list(map(mul, arguments, arguments))
-        case None if node.args[1].rational == fmpq(1, 2):
-            return list(map(arb.sqrt, arguments))
+        case None if (fraction := node.args[1].rational) is not None and fraction.q <= _MAX_ROOT:
+            roots = (
+                map(arb.sqrt, arguments) if fraction.q == 2 else (x.root(int(fraction.q)) for x in arguments)
+            )
+            return list(roots) if fraction.p == 1 else [root ** int(fraction.p) for root in roots]
         case None:
             return list(map(pow, arguments, exponents))
     return [integer_power(x, exponent) for x in arguments]

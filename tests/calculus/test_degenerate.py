@@ -86,7 +86,7 @@ def test_many_kinks_stay_exact():
         ("x**(x - 1)", InputError, "diverges at x = 0"),
         ("floor(log(x))", LimitError, "pieces"),
         ("x**10**10**5", LimitError, "exponent"),
-        ("sin(1e9*x)", Undecided, "too fast"),
+        ("sin(1e9*x**2)", Undecided, "too fast"),
         ("abs(sin(1e9*x))", Undecided, "too fast"),
         ("sign(sin(1/x))", Undecided, "too fast"),
         ("exp(exp(exp(100*x)))", Undecided, "too fast"),
