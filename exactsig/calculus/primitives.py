@@ -1,5 +1,7 @@
 """Integrals through a primitive: of rational functions, and of polynomials times exponentials and waves."""
 
+from typing import Any
+
 from flint import acb, acb_poly, acb_series, arb, fmpq_poly
 
 from exactsig.calculus.waves import as_waves
@@ -27,7 +29,8 @@ def _rational_integral(numerator: fmpq_poly, denominator: fmpq_poly, left: acb, 
     quotient, remainder = divmod(numerator, denominator)
     primitive = acb_poly(quotient.integral())
     total = primitive(right) - primitive(left)
-    for root, order in denominator.numer().complex_roots():
+    roots: Any = denominator.numer().complex_roots()
+    for root, order in roots:
         above, below = _expanded(remainder, root, order), _expanded(denominator, root, 2 * order)[order:]
         if below[0].contains(0):
             return acb(arb.nan())
