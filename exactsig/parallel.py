@@ -1,22 +1,24 @@
 """Spreading chunks of work over a `concurrent.futures`-style executor."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from exactsig.numbers import dumps, loads, precision, suspended, working_bits
 from exactsig.progress import track
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_executor: ContextVar[Executor | None] = ContextVar("executor", default=None)
+_executor: ContextVar["Executor | None"] = ContextVar("executor", default=None)
 
 
 @contextmanager
-def using(executor: Executor | None) -> Iterator[None]:
+def using(executor: "Executor | None") -> Iterator[None]:
     """A block whose large computations run on `executor`, or in this process if that is None."""
     token = _executor.set(executor)
     try:

@@ -1,11 +1,12 @@
 """The executors behind `--workers` and `--scheduler`."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from exactsig.errors import InputError, LimitError, Undecided
@@ -50,10 +51,23 @@ def cluster(address: str) -> Iterator[Executor]:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
+    with _without_logs(), client:
         try:
             yield client.get_executor(pure=False)
+        except CancelledError:
+            raise Undecided(f"the Dask scheduler at {address} went away, or cancelled the work") from None
         except distributed.KilledWorker:
             raise Undecided(
                 "a task ended every Dask worker that ran it, perhaps for lack of memory"
             ) from None
+
+
+@contextmanager
+def _without_logs() -> Iterator[None]:
+    """Dask logs a traceback for each failure that it also raises."""
+    previous = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.disable(previous)

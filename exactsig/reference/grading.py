@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,10 @@ def check(
     An entry passes if it is within `ulps` floats, or within `atol`, of the correctly rounded value. Every
     quantity of the table must be there, unless `only` names some. `dtype` overrides the outputs' float type.
     """
-    if not (0 <= ulps < math.inf and 0 <= atol < math.inf):
-        raise InputError("ulps and atol must be finite and not negative")
+    if not all(isinstance(limit, Real) and 0 <= float(limit) < math.inf for limit in (ulps, atol)):
+        raise InputError("ulps and atol must be finite numbers, and not negative")
+    if not isinstance(reference, str | os.PathLike | Table):
+        raise InputError("the reference must be a table's file; testing.assert_matches takes a problem too")
     table = reference if isinstance(reference, Table) else read_table(Path(reference))
     if not table.columns:
         raise InputError("the table holds formulas, but no numbers to grade against")

@@ -1,5 +1,6 @@
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -84,3 +85,13 @@ def test_a_dask_cluster_with_a_worker_lost(tmp_path, local_cluster):
     assert main([*command, str(tmp_path / "short.json"), *address]) == 0
     assert (tmp_path / "lost").exists()
     assert len({(tmp_path / f"{name}.json").read_bytes() for name in ("alone", "whole", "short")}) == 1
+
+
+def test_cancelled_work_gives_a_message(local_cluster):
+    with (
+        pytest.raises(Undecided, match="went away"),
+        executors.cluster(local_cluster.scheduler_address) as pool,
+    ):
+        future = pool.submit(time.sleep, 1)
+        future.cancel()
+        future.result()

@@ -14,9 +14,22 @@ _FUNCTIONS = {
     torch.nn.functional.relu: "relu",
     torch.nn.functional.linear: "linear",
     operator.add: "add",
+    operator.iadd: "add",
     torch.add: "add",
     torch.squeeze: "squeeze",
 }
+
+
+class _Proxy(torch.fx.Proxy):  # type: ignore[misc]
+    """PyTorch's own records `y += z` as `y + z`, which hides the change from other names of y."""
+
+    def __iadd__(self, other: Any) -> Any:
+        return self.tracer.create_proxy("call_function", operator.iadd, (self, other), {})
+
+
+class _Tracer(torch.fx.Tracer):  # type: ignore[misc]
+    def proxy(self, node: Any) -> _Proxy:
+        return _Proxy(node, self)
 
 
 def from_module(module: Any) -> dict[str, Any]:
@@ -24,7 +37,7 @@ def from_module(module: Any) -> dict[str, Any]:
         if part._forward_hooks or part._forward_pre_hooks:
             raise refusal(f"{name!r} ({type(part).__name__})", "has a hook, which may change its output")
     try:
-        graph = torch.fx.Tracer().trace(module)
+        graph = _Tracer().trace(module)
     except Exception as error:
         raise InputError(f"can't follow {type(module).__name__}.forward: {error}") from None
     known: dict[Any, Any] = {}
@@ -41,7 +54,7 @@ def from_module(module: Any) -> dict[str, Any]:
             part = module.get_submodule(node.target) if node.op == "call_module" else None
             layer = repr(node.name) if part is None else f"{node.target!r} ({type(part).__name__})"
             result = _call(node, operands, layer) if part is None else _layer(part, operands, layer)
-            if getattr(part, "inplace", False) or node.kwargs.get("inplace"):
+            if getattr(part, "inplace", False) or node.kwargs.get("inplace") or node.target is operator.iadd:
                 known = {key: result if held is operands[0] else held for key, held in known.items()}
             known[node] = result
     if not isinstance(operands[0], Signal):

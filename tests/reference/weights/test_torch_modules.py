@@ -83,3 +83,15 @@ def test_other_modules_are_refused(torch):
     ]:
         with pytest.raises(InputError, match=message):
             read_weights(nn.Sequential(nn.Linear(2, 4), *layers))
+
+
+def test_a_sum_in_place_changes_every_name_of_its_tensor(torch):
+    class InPlace(type(models(torch)[1][1])):
+        def forward(self, x):
+            y = alias = self.out(self.hidden(x).relu())
+            alias += self.skip(x)
+            return y
+
+    model = InPlace(2, 3, True).double()
+    x = torch.randn(2, dtype=torch.float64)
+    assert float(load_network(model)(x.tolist())) == pytest.approx(model(x).item(), rel=1e-12)
