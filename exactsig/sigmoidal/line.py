@@ -132,7 +132,7 @@ class Line:
         """A start, a bound of |f| on [-start, start], and its growth beyond on the left and on the right."""
         if self._radius is not None:
             start, growths = int(self._radius), [Growth(arb(0), fmpq(0), fmpq(0))] * 2
-        elif self.formula.grade is Grade.ESTIMATED:
+        elif self.is_guessed:
             start = _WINDOW
             growths = [Growth(height(Function(self.formula, -start, start)), fmpq(0), fmpq(0))] * 2
         elif self._far is not None:
@@ -145,7 +145,12 @@ class Line:
     def radius(self) -> int | None:
         """A distance from 0 beyond which f vanishes, if there is one."""
         start, _, growths = self._bounds
-        return start if all(growth.scale.is_zero() for growth in growths) else None
+        return start if not self.is_guessed and all(growth.scale.is_zero() for growth in growths) else None
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether f is a callable, whose size is only sampled."""
+        return self._radius is None and self.formula.grade is Grade.ESTIMATED
 
     @property
     def rate(self) -> fmpq:
@@ -159,18 +164,25 @@ class Line:
 
     def height(self) -> arb:
         """An upper bound of |f| on the line, which is not finite if none is known."""
-        _, middle, growths = self._bounds
+        size, power = self.power_bound()
+        return size if power == 0 else arb.pos_inf()
+
+    def power_bound(self) -> tuple[arb, fmpq]:
+        """(C, p) with |f(y)| <= C max(1, |y|)**p. C is not finite if f may grow exponentially."""
+        _, size, growths = self._bounds
+        if self.rate > 0:
+            return arb.pos_inf(), fmpq(0)
         for scale, power, rate in growths:
-            if rate > 0 or (rate == 0 and power > 0):
-                return arb.pos_inf()
             # y**power exp(rate y) peaks at y = -power/rate.
-            middle = middle.max(
-                scale * arb(max(-power / rate, fmpq(1))) ** arb(power) if power > 0 else scale
+            size = size.max(
+                scale * arb(max(-power / rate, fmpq(1))) ** arb(power) if rate < 0 < power else scale
             )
-        return middle.upper()
+        return size.upper(), max([fmpq(0), *(power for _, power, rate in growths if rate == 0)])
 
     def envelope(self, lower: fmpq, upper: fmpq, slack: fmpq) -> tuple[arb, fmpq]:
         """(C, γ) with |f(y)| <= C exp(γ d), d the distance from y to [lower, upper], and γ <= rate + slack."""
+        if self.is_guessed:
+            return height(Function(self.formula, lower - _WINDOW, upper + _WINDOW)), fmpq(0)
         if self.is_bounded:
             return self.height(), fmpq(0)
         start, size, growths = self._bounds

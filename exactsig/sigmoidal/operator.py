@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -81,14 +82,20 @@ class Operator:
         self, enclose: Callable[[list[Key]], list[arb]], keys: Iterable[Key], is_zero: Callable[[Key], bool]
     ) -> list[Value]:
         def checked(some: list[Key]) -> list[arb]:
-            balls, zero = enclose(some), arb(0)
+            with self._useful_precision():
+                balls, zero = enclose(some), arb(0)
             for i in [i for i, ball in enumerate(balls) if zero in ball]:
                 if not balls[i].is_zero() and is_zero(some[i]):
                     balls[i] = zero
             return balls
 
+        if self.series.most_bits is not None:
+            return Value.vector(checked, keys, self.grade, reach=0)
         is_cheap = isinstance(self.kernel, PiecewiseKernel) or self.grade is Grade.ESTIMATED
         return Value.vector(checked, keys, self.grade, None if is_cheap else _DEAR_REACH)
+
+    def _useful_precision(self) -> AbstractContextManager[None]:
+        return precision(min(working_bits(), self.series.most_bits or working_bits()))
 
     def __call__(self, x: NumberLike) -> Value:
         return self.values([x])[0]
@@ -214,7 +221,8 @@ class Operator:
 
     def patches(self, lower: Value | None = None, upper: Value | None = None) -> list[patches.Patch]:
         """The approximant from lower to upper, by default on the interval, as polynomials with error bounds."""
-        return patches.patches(self, *self._window(lower, upper))
+        with self._useful_precision():
+            return patches.patches(self, *self._window(lower, upper))
 
     def exact_pieces(
         self, lower: Value | None = None, upper: Value | None = None

@@ -8,7 +8,7 @@ from exactsig.calculus import Function
 from exactsig.errors import Unsupported
 from exactsig.formulas import as_polynomial
 from exactsig.numbers import Grade, Value
-from exactsig.sigmoidal.kernels import Fejer, Kernel, PiecewiseKernel, SplineScaling
+from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, PiecewiseKernel, SplineScaling
 from exactsig.sigmoidal.line import Line
 from exactsig.sigmoidal.sums.base import Sum
 from exactsig.sigmoidal.sums.fejer import FejerSum
@@ -20,19 +20,21 @@ from exactsig.sigmoidal.terms.base import Terms, Truncated
 from exactsig.sigmoidal.terms.compact import StencilTerms
 from exactsig.sigmoidal.terms.filtered import Filtered
 from exactsig.sigmoidal.terms.levels import Clamped, Levels
-from exactsig.sigmoidal.terms.profiles import profile_of
+from exactsig.sigmoidal.terms.profiles import BAND, profile_of
 from exactsig.sigmoidal.terms.runs import hull, overlap
 from exactsig.sigmoidal.terms.scaled import Scaled
-from exactsig.sigmoidal.terms.slopes import Differences, FejerByParts, Slopes
+from exactsig.sigmoidal.terms.slopes import Differences, FejerByParts, FejerSlopes, formula_slopes
+from exactsig.sigmoidal.terms.steep import Steep
 from exactsig.sigmoidal.terms.stencil import Stencil, shifted
 
 
 class Series(NamedTuple):
-    """`indices` are the k of a finite sum."""
+    """`indices` are the k of a finite sum. Past `most_bits`, the kernel's slow tail hides any gain."""
 
     coefficients: Terms
     sum: Sum
     indices: range | None
+    most_bits: int | None = None
 
 
 def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | None) -> Series:
@@ -49,20 +51,17 @@ def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | Non
             return Series(coefficients, SplineSum(kernel, levels, coefficients), indices)
         clamped = Clamped(levels, kept, function(function.left))
         return Series(coefficients, SplineSum(kernel, clamped, Truncated(coefficients, kept)), indices)
-    profile = profile_of(kernel)
-    if slope is not None:
-        coefficients = Slopes(kernel, profile, slope)
-    elif isinstance(kernel, Fejer):
-        coefficients = FejerByParts(kernel, scaled)
-    else:
+    start = function(function.left)
+    if isinstance(kernel, Fejer):
+        coefficients = FejerByParts(kernel, scaled) if slope is None else FejerSlopes(slope)
+        if kept is None:
+            return Series(coefficients, FejerSum(kernel, scaled), None)
+        return Series(coefficients, SigmoidSum(kernel, BAND, coefficients, slope, start, kept), kept)
+    if slope is None:
         raise Unsupported(f"f: its derivative has a singular point that can't be integrated against {kernel}")
-    if isinstance(kernel, Fejer) and kept is None:
-        return Series(coefficients, FejerSum(kernel, scaled), None)
-    return Series(
-        coefficients,
-        SigmoidSum(kernel, profile, coefficients, slope, function(function.left), indices),
-        indices,
-    )
+    profile = profile_of(kernel)
+    coefficients = formula_slopes(kernel, profile, slope)
+    return Series(coefficients, SigmoidSum(kernel, profile, coefficients, slope, start, indices), indices)
 
 
 def _finite_sum(support: tuple[fmpq, fmpq], scaled: Scaled) -> range:
@@ -119,4 +118,8 @@ def average_series(line: Line, kernel: Kernel, w: Value, kept: range | None) -> 
     coefficients = (
         Averages(tails, profile) if polynomial is None else PolynomialAverages(kernel, polynomial, w)
     )
-    return Series(coefficients, AverageSum(tails, profile, coefficients, kept), kept)
+    most_bits = tails.most_bits() if polynomial is None or kept is None else None
+    total = AverageSum(tails, profile, coefficients, kept)
+    if isinstance(kernel, Gompertz):
+        coefficients = Steep(tails, coefficients)
+    return Series(coefficients, total, kept, most_bits)

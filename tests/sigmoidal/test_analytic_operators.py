@@ -312,3 +312,65 @@ def test_gompertz_coefficients_beyond_the_support_keep_their_digits(k):
 
     with mpmath.workdps(25):
         assert abs(found / mpmath.quad(integrand, [0, 10, 100]) - 1) < 1e-19
+
+
+@pytest.mark.parametrize(("k", "peak"), [(5, (-2, 4)), (10, (2, 6))])
+def test_gompertz_coefficients_of_a_narrow_gaussian_keep_their_digits(k, peak):
+    found = quasi_interpolant("exp(-100*x**2)", "gompertz(2, 1)", 1).coefficients[k].refine(25)
+
+    def integrand(t, _):
+        return 2 * (k - t - 2 * (k - t).exp() - 100 * t * t).exp()
+
+    with precision(128):
+        expected = acb.integral(integrand, *peak, abs_tol=found.ball().abs_upper() / 2**100).real
+        assert abs(found.ball() / expected - 1) < 1e-22
+
+
+def test_f_may_grow_towards_the_steep_side_of_a_gompertz_kernel():
+    found = quasi_interpolant("exp(-3*x)", "gompertz(2, 1)", 4).coefficients[0].refine(30)
+    with precision(128):  # The moment generating function at -3/4.
+        assert abs(found.ball() - arb(1.75).gamma() / 2 ** arb(0.75)) < 1e-29
+
+
+def test_a_power_of_x_that_a_slow_kernel_outweighs():
+    kernel = custom_kernel("2/(pi*(1 + x**2)**2)")
+    found = quasi_interpolant("abs(x)", kernel, 10).coefficients.between(0, 2)
+    with precision(64):
+        for k, value in found.items():
+            assert value.ball().overlaps((1 + k * arb(k).atan()) / (5 * arb.pi()))
+            assert value.ball().rad() < 1e-4
+    with pytest.raises(InputError, match="grow too fast"):
+        quasi_interpolant("abs(x)**3", kernel, 10)
+
+
+def test_a_callable_is_sampled_where_it_is_used():
+    assert quasi_interpolant(lambda x: max(x - 100, 0), "logistic", 10)(200).digits(5) == "100.05"
+
+
+def test_a_wave_to_many_digits():
+    found = quasi_interpolant("cos(2*x)", "tanh", 30).coefficients[7].refine(1000)
+    with precision(3400):
+        angle = arb.pi() / 30
+        assert abs(found.ball() - arb(fmpq(7, 15)).cos() * angle / angle.sinh()) < arb(10) ** -1000
+
+
+@pytest.mark.parametrize("bits", [8, 20, 100])
+@pytest.mark.parametrize(("lower", "upper"), [("1/3", "2/3"), ("0.5", "0.501"), ("-1/100", "-1/200")])
+def test_patches_of_the_fejer_series_hold_its_integral(lower, upper, bits):
+    with precision(bits):
+        patches = sigmoidal_series("sin(9*x)", "fejer", 7, (0, 1)).patches(number(lower), number(upper))
+
+    def primitive(t):
+        return (t.si() + (t.cos() + t.sinc() - 2) / t) / arb.pi() + 0.5
+
+    with precision(160):
+        for patch in patches:
+            x = patch.right.ball()
+            # C is entire, so the path may go round the point where its formula cancels.
+            legs = pairwise([acb(0), acb(0.5, 0.5), acb(1)])
+            parts = (
+                acb.integral(lambda y, _, x=x: 9 * (9 * y).cos() * primitive(7 * (x - y)), *leg)
+                for leg in legs
+            )
+            miss = patch.polynomial(x - patch.center) + arb(0, patch.error) - sum(parts).real
+            assert miss.contains(0) and miss.rad() < 2.0**-bits

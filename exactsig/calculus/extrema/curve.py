@@ -36,6 +36,9 @@ class Curve(ABC):
     isolated: Sequence[tuple[Value, Value]] = ()
     """Pairs (x, value) that the tubes may miss: values at jumps, and limits at singular points."""
 
+    resolution: fmpq = fmpq(0)
+    """The margin that a window needs for its ends to be told from an irrational breakpoint inside it."""
+
     def hull(self) -> Window:
         """A window that holds the domain, at the working precision."""
         lower, upper = self.start.rational, self.stop.rational

@@ -25,6 +25,8 @@ from exactsig.numbers import Grade, Value, magnitude_bits, working_bits
 # Within this many halvings of a singular point, a window gets tubes of full accuracy.
 _ACCURATE_HALVINGS = 16
 _RESOLUTION_BITS = 12
+# A comparison with a computed number gives up at about twice this many bits.
+_COMPARED_BITS = 1024
 
 
 class FunctionCurve(Curve):
@@ -37,6 +39,8 @@ class FunctionCurve(Curve):
         self.grade = function.grade
         lower, upper = gap(self.start, self.stop)
         self.guard_bits += int((max(abs(lower), abs(upper)) / (upper - lower)).ceil().bit_length())
+        if any(x.rational is None for x in function.breakpoints):
+            self.resolution = min(upper - lower, fmpq(1)) / 2**_COMPARED_BITS
         self._cusps: dict[tuple[Formula, int], list[Cusp]] = {}
         for piece in function.pieces:
             for point, side in ((piece.left, 1), (piece.right, -1)):

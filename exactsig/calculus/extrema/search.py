@@ -46,8 +46,9 @@ class Search:
 
     def corner(self) -> Value | None:
         """The one point of the windows that can hold the supremum, if that is proved."""
+        windows = _widened(self.windows, self.curve.resolution)
         with precision(self.bits + self.curve.guard_bits):
-            return self.curve.corner(self.windows[0][0], self.windows[-1][1])
+            return self.curve.corner(windows[0][0], windows[-1][1])
 
     def span(self) -> arb:
         """A ball around the windows' part of the domain."""
@@ -64,7 +65,8 @@ class Search:
             following = max(min(bits, 8 * self.bits), self.bits + _LEAST_STEP, _FIRST_BITS)
             with precision(following + self.curve.guard_bits):
                 stage = _Stage(self.curve, self.signs, self.lower)
-                windows = stage.run(self.curve.gathered(self.windows) or [stage.domain])
+                windows = self.curve.gathered(_widened(self.windows, self.curve.resolution))
+                windows = stage.run(windows or [stage.domain])
                 self.lower, self.upper = stage.best, self.upper.min(stage.upper())
                 self.windows, self.bits = windows, following
 
@@ -152,10 +154,15 @@ class _Stage:
     def _merged(self) -> list[Window]:
         # The margin lets the next stage tell a window's ends apart.
         margin = max(abs(end) for end in self.domain) / 2 ** (working_bits() - 4)
-        windows: list[Window] = []
-        for lower, upper in sorted(rational_ends(peak.where) for peak in self.peaks):
-            if windows and lower - margin <= windows[-1][1]:
-                windows[-1] = (windows[-1][0], max(windows[-1][1], upper + margin))
-            else:
-                windows.append((lower - margin, upper + margin))
-        return windows
+        return _widened(sorted(rational_ends(peak.where) for peak in self.peaks), margin)
+
+
+def _widened(windows: list[Window], margin: fmpq) -> list[Window]:
+    """Sorted windows with a margin on either side, joined where they meet."""
+    joined: list[Window] = []
+    for lower, upper in windows:
+        if joined and lower - margin <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(joined[-1][1], upper + margin))
+        else:
+            joined.append((lower - margin, upper + margin))
+    return joined

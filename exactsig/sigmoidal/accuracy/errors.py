@@ -105,6 +105,7 @@ class ErrorCurve(Curve):
     def __init__(self, operator: Operator, part: Function | None = None) -> None:
         self.operator, self.target = operator, FunctionCurve(part or operator.function)
         self.start, self.stop = self.target.start, self.target.stop
+        self.resolution = self.target.resolution
         self.grade = Grade.weakest([operator.grade, self.target.grade])
         self._w = operator.w.bounds(6)[1]
         self._cells = int((self._w * (self.stop - self.start).bounds(6)[1]).ceil())

@@ -18,7 +18,7 @@ from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
 from exactsig.sigmoidal.terms.averages import DEEPEST, FARTHEST, Tails
 from exactsig.sigmoidal.terms.base import Terms
 from exactsig.sigmoidal.terms.products import slide
-from exactsig.sigmoidal.terms.profiles import Profile
+from exactsig.sigmoidal.terms.profiles import Strip
 from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, hull, overlap, runs, widened, within
 from exactsig.sigmoidal.terms.scaled import Scaled
 
@@ -30,7 +30,7 @@ MAX_SUMMED = 5 * 10**6
 class SmoothSum(Sum):
     """The sum of coefficients[k] B(t - k), where subclasses say what B is, and which k matter."""
 
-    def __init__(self, kernel: Kernel, profile: Profile | None, coefficients: Terms) -> None:
+    def __init__(self, kernel: Kernel, profile: Strip | None, coefficients: Terms) -> None:
         self.kernel, self.profile, self.coefficients = kernel, profile, coefficients
         count = 1 if profile is None else int((fmpq(11, 4) / profile.radius).ceil())
         self.cuts = [fmpq(i, count) for i in range(count + 1)]
@@ -50,7 +50,7 @@ class SmoothSum(Sum):
         """The Taylor polynomial of B."""
 
     @abstractmethod
-    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+    def _bounds(self, profile: Strip, offsets: range) -> list[arb]:
         """For each n, a bound of |B(s) - B(n)| or of |B(s)| within the profile's radius of [n, n + 1]."""
 
     @abstractmethod
@@ -89,9 +89,9 @@ class SmoothSum(Sum):
         return totals
 
     def _may_widen(self, ks: range, depth: int) -> bool:
-        return self.kernel.decay.exponential and len(ks) < FARTHEST // 8 and depth < DEEPEST
+        return False
 
-    def _from_polynomials(self, profile: Profile, ts: list[Value], derivative: bool) -> list[arb]:
+    def _from_polynomials(self, profile: Strip, ts: list[Value], derivative: bool) -> list[arb]:
         # An irrational t may stray from its segment by a rounding error, for which the error bound has room.
         segments = [self.segment_at(hull(t)[0]) for t in ts]
         found: dict[Segment, arb_poly] = {}
@@ -115,7 +115,7 @@ class SmoothSum(Sum):
     def _radius(self, start: fmpq, end: fmpq) -> fmpq:
         return (end - start) * fmpq(33, 64)
 
-    def _term_count(self, profile: Profile, start: fmpq, end: fmpq) -> int:
+    def _term_count(self, profile: Strip, start: fmpq, end: fmpq) -> int:
         ratio = profile.radius / self._radius(start, end)
         gain = math.log2(int(ratio.p)) - math.log2(int(ratio.q))
         return int((working_bits() + profile.growth_bits) / gain) + 1
@@ -176,9 +176,7 @@ class SmoothSum(Sum):
 class AverageSum(SmoothSum):
     """F_w, or N_{N,w} if only some terms are `kept`: B is ψ."""
 
-    def __init__(
-        self, tails: Tails, profile: Profile | None, coefficients: Terms, kept: range | None
-    ) -> None:
+    def __init__(self, tails: Tails, profile: Strip | None, coefficients: Terms, kept: range | None) -> None:
         super().__init__(tails.kernel, profile, coefficients)
         self._tails, self._kept = tails, kept
         self._ahead: tuple[object, arb_poly] = None, arb_poly()
@@ -196,9 +194,13 @@ class AverageSum(SmoothSum):
                 return self._kept, offsets, arb(0)
             # |c_k| <= 2 size slowed.tail(0) times the growth of f, and |ψ|, |ψ'| <= 2 max |φ| within 1. The
             # growth over those 2 units is at most the ratio of the two bounds there.
-            distance, growth = arb(reach - 1), (2 * (self.kernel.decay.rate - slowed.rate).ball()).exp()
+            decay, distance = self.kernel.decay, arb(reach - 1)
+            growth = (2 * (decay.rate - slowed.rate).ball()).exp() * 3 ** arb(decay.power - slowed.power)
             rest = 8 * size * slowed.tail(arb(0)) * growth * (slowed.at(distance) + slowed.tail(distance))
         return ks if self._kept is None else overlap(ks, self._kept), offsets, rest.upper()
+
+    def _may_widen(self, ks: range, depth: int) -> bool:
+        return self._tails.may_widen and len(ks) < FARTHEST // 8 and depth < DEEPEST
 
     def _basis(self, t: arb, derivative: bool) -> arb:
         return self.kernel.psi_ball(t, int(derivative))
@@ -214,9 +216,9 @@ class AverageSum(SmoothSum):
         ahead, here = self._sigma_fitted(t + 1, radius), self._sigma_fitted(t, radius)
         return Local(ahead.polynomial - here.polynomial, ahead.error + here.error)
 
-    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+    def _bounds(self, profile: Strip, offsets: range) -> list[arb]:
         # ψ(s) is a mean of φ over [s, s + 1].
-        return [here.max(ahead) for here, ahead in pairwise(profile.bounds(widened(offsets, 0, 1), arb(0)))]
+        return [here.max(ahead) for here, ahead in pairwise(profile.bounds(widened(offsets, 0, 1)))]
 
 
 class SigmoidSum(SmoothSum):
@@ -225,7 +227,7 @@ class SigmoidSum(SmoothSum):
     def __init__(
         self,
         kernel: Kernel,
-        profile: Profile | None,
+        profile: Strip | None,
         coefficients: Terms,
         slope: Scaled | None,
         base: Value,
@@ -236,9 +238,6 @@ class SigmoidSum(SmoothSum):
 
     def _base(self) -> arb:
         return self._start.ball()
-
-    def _may_widen(self, ks: range, depth: int) -> bool:
-        return False
 
     def _window(self, cells: range, bits: int) -> tuple[range, range, arb]:
         ks, rest, decay = self._kept, arb(0), self.kernel.decay
@@ -264,6 +263,6 @@ class SigmoidSum(SmoothSum):
     def _fitted(self, t: fmpq, radius: fmpq) -> Local:
         return self._sigma_fitted(t, radius)
 
-    def _bounds(self, profile: Profile, offsets: range) -> list[arb]:
+    def _bounds(self, profile: Strip, offsets: range) -> list[arb]:
         # No row is negligible, since σ tends to 1.
-        return [(bound * (profile.radius + 1)).max(arb(1)) for bound in profile.bounds(offsets, arb(0))]
+        return [(bound * (profile.radius + 1)).max(arb(1)) for bound in profile.bounds(offsets)]

@@ -33,6 +33,8 @@ from exactsig.sigmoidal.terms.stencil import differentiated, factorials
 
 _BLOCK, _SHORT_BLOCK = 2048, 256
 _BOX_BITS = 56
+# f is steep if it falls by this factor while the kernel's tail falls by e.
+_STEEP = 16
 # How far in t from its own index a tiny term looks for the part of f that makes it up.
 FARTHEST = 2**15
 # The same limit, in bits that the kernel has lost.
@@ -47,7 +49,10 @@ class Tails:
         with precision(64):
             self._least_w, self._rate = hull(w)[0], hull(kernel.decay.rate)[0]
         self._room = self._rate - line.rate / self._least_w
-        if not line.is_bounded and self._room <= 0:
+        self.may_widen = kernel.decay.exponential and not line.is_guessed
+        """Whether looking farther away can give a tiny result more digits."""
+        is_outweighed = self._room > 0 or (line.rate == 0 and kernel.decay.power - line.power_bound()[1] > 1)
+        if not is_outweighed:
             raise InputError(
                 f"f: it may grow too fast for the integrals against {kernel} to converge; {ADVICE}"
             )
@@ -59,16 +64,34 @@ class Tails:
 
     def around(self, ts: range) -> tuple[arb, Decay]:
         """(C, bound) such that |φ(u) f((t + u)/w)| <= C bound(u) for t in the closed stretch."""
+        decay, (lower, upper) = self.kernel.decay, self.in_x(ts.start, ts.stop)
+        if not decay.exponential and not self.line.is_bounded:
+            # max(1, |t + u|/w) is at most `largest` times 1 + |u|.
+            (size, power), largest = self.line.power_bound(), max(-lower, upper, 1 / self._least_w, fmpq(1))
+            return (size * arb(largest) ** arb(power)).upper(), replace(decay, power=decay.power - power)
         slack = self._least_w * min(self._room / 8, fmpq(1, 256)) if self._room > 0 else fmpq(1)
-        size, rate = self.line.envelope(*self.in_x(ts.start, ts.stop), slack)
-        return size, replace(self.kernel.decay, rate=Value(self._rate - rate / self._least_w))
+        size, rate = self.line.envelope(lower, upper, slack)
+        return size, replace(decay, rate=Value(self._rate - rate / self._least_w))
 
     def reach(self, bits: int, slowed: Decay) -> tuple[int, int]:
         """The offsets outside which the kernel, times the growth of f, has lost that many bits."""
         if slowed.exponential:
-            return self.kernel.reach(int(bits * self._rate / hull(slowed.rate)[0]))
+            return self.kernel.reach(self.own_loss(bits, slowed))
         left, right = self.kernel.reach(bits)
         return max(left, -FARTHEST // 16), min(right, FARTHEST // 16)
+
+    def most_bits(self) -> int | None:
+        """The precision that is worth using, if the kernel is cut off where it still matters."""
+        if self.kernel.decay.exponential or self.line.radius is not None:
+            return None
+        with precision(BOUND_BITS):
+            return max(
+                2 * GUARD_BITS - magnitude_bits(self.around(range(1))[1].tail(arb(FARTHEST // 16))), 32
+            )
+
+    def own_loss(self, bits: int, slowed: Decay) -> int:
+        """The bits that the kernel alone loses, while its product with the growth of f loses that many."""
+        return int(bits * self._rate / hull(slowed.rate)[0]) if slowed.exponential else bits
 
     def likely_fall(self, ks: range, size: arb) -> int:
         """A guess at how many bits below `size` the least of the terms is, which only steers the work."""
@@ -79,6 +102,21 @@ class Tails:
             return 0
         fall = magnitude_bits(size) - min(map(magnitude_bits, ends))
         return min(max(fall, 0), 3 * GUARD_BITS + int(len(ks) * self._rate * 3 / 4))
+
+    def is_steep(self, k: int) -> bool:
+        """A guess at whether the term comes from the doubly exponential side of a Gompertz kernel."""
+        if not (isinstance(self.kernel, Gompertz) and self.may_widen and self.line.is_bounded):
+            return False
+        with precision(BOUND_BITS + abs(k).bit_length()):
+            places = (arb(k - fmpq(1, 7) - back) / self.w.ball() for back in (1 / self._rate, 0))
+            before, here = (enclose(self.line.formula, {"x": x}) for x in places)
+            return bool(here != 0 and abs(before) > abs(here) * _STEEP)
+
+    def floor(self, ks: range, size: arb) -> arb:
+        """How small a term is worth resolving. The far side of ψ outweighs any that falls faster than that does."""
+        if not self.is_steep(ks[-1]):
+            return arb(0)
+        return size * arb((1, -GUARD_BITS - int((abs(ks[-1]) + len(ks) // 2) * self._rate * 3 / 2)))
 
     def window(self, lower: int, upper: int) -> tuple[Scaled, bool]:
         """f on a stretch of t, and whether it vanishes outside."""
@@ -118,29 +156,46 @@ class Averages(Terms):
                     yield k, ball
 
     def _where_slow(self, ks: range) -> Iterator[tuple[int, arb]]:
-        """The terms for which f varies so slowly that one polynomial P holds as far as the kernel reaches.
-
-        The integral of φ(t - k) P(t) is a polynomial in k, made of the kernel's moments.
-        """
-        (size, slowed), decay = self._tails.around(ks), self._tails.kernel.decay
-        left, right = self._tails.reach(working_bits() + GUARD_BITS, slowed)
-        reach = max(-left, right)
+        """The terms for which f varies so slowly that one polynomial P holds as far as the kernel reaches."""
+        size, slowed = self._tails.around(ks)
+        reach = max(map(abs, self._tails.reach(working_bits() + GUARD_BITS, slowed)))
+        # P outgrows f at the edge, and a quarter more reach usually makes up for that.
+        reaches = reach, reach + reach // 4
         scaled, _ = self._tails.window(ks[0] - reach - 2, ks[-1] + reach + 2)
         for span, block in _blocks_inside(scaled, ks, reach + 1):
-            center, radius = block[len(block) // 2], fmpq(len(block) // 2 + reach)
-            if (expansion := scaled.expansion(span, center, radius)) is None:
-                continue
-            polynomial, error = expansion
-            # At a distance s beyond the radius, |P| <= peak exp(s degree/radius).
-            peak = arb_poly([abs(c) for c in polynomial.coeffs()])(arb(radius))
-            if (room := decay.rate.ball() - polynomial.length() / radius) > 0:
-                error += 2 * (size * slowed.tail(arb(reach)) + peak * decay.at(arb(reach)) / room)
-                in_k = differentiated(self._moment_series(polynomial.length()), polynomial) + within(error)
-                balls = around_zero(in_k, len(block) // 2)[: len(block)]
+            for reach in reaches:
+                if reach > reaches[0] and not self._is_one_piece(block, reach + 1):
+                    break
+                balls = self._from_polynomial(scaled, span, block, reach, size * slowed.tail(arb(reach)))
+                if balls is None:
+                    break
                 # Where f falls steeply, the lattice rule keeps more digits.
-                least = error * arb((1, _goal(ks) - 2 * GUARD_BITS))
+                least = balls[len(balls) // 2].rad() * arb((1, _goal(ks) - 2 * GUARD_BITS))
                 if all(sum(map(abs, end), arb(0)) > least for end in (balls[:2], balls[-2:])):
                     yield from zip(block, balls, strict=True)
+                    break
+
+    def _is_one_piece(self, ks: range, margin: int) -> bool:
+        return len(self._tails.line.on(*self._tails.in_x(ks[0] - margin, ks[-1] + margin)).pieces) == 1
+
+    def _from_polynomial(
+        self, scaled: Scaled, span: Span, ks: range, reach: int, tail: arb
+    ) -> list[arb] | None:
+        """The integral of φ(t - k) P(t) is a polynomial in k, made of the kernel's moments.
+
+        `tail` bounds what f adds beyond the reach on one side.
+        """
+        center, radius, decay = ks[len(ks) // 2], fmpq(len(ks) // 2 + reach), self._tails.kernel.decay
+        if (expansion := scaled.expansion(span, center, radius)) is None:
+            return None
+        polynomial, error = expansion
+        if not (room := decay.rate.ball() - polynomial.length() / radius) > 0:
+            return None
+        # At a distance s beyond the radius, |P| <= peak exp(s degree/radius).
+        peak = arb_poly([abs(c) for c in polynomial.coeffs()])(arb(radius))
+        error += 2 * (tail + peak * decay.at(arb(reach)) / room)
+        in_k = differentiated(self._moment_series(polynomial.length()), polynomial) + within(error)
+        return around_zero(in_k, len(ks) // 2)[: len(ks)]
 
     def _moment_series(self, terms: int) -> arb_poly:
         if self._moments[0] != working_bits() or len(self._moments[1]) < terms:
@@ -150,7 +205,7 @@ class Averages(Terms):
 
     def _block(self, ks: range) -> list[arb]:
         (size, slowed), profile, zero = self._tails.around(ks), self._profile, arb(0)
-        fall = self._tails.likely_fall(ks, size)
+        fall, floor = self._tails.likely_fall(ks, size), self._tails.floor(ks, size)
         # Where f falls steeply, its bound on a box is far above most of its values there.
         bits = _goal(ks) + min(fall // 2, _BOX_BITS)
         depth = bits + 3 * GUARD_BITS + fall
@@ -162,17 +217,17 @@ class Averages(Terms):
             if profile is None:
                 return [ball + within(rest) for ball in direct_integrals(self._tails.kernel, scaled, ks)]
             # A kernel that falls very fast on the real line, as Gompertz's does, falls later beside it.
-            while left > 3 - reach and profile.total(range(left - 2, left - 1)) > arb(
-                (1, profile.growth_bits - depth)
-            ):
+            negligible = arb((1, profile.growth_bits - self._tails.own_loss(depth, slowed)))
+            while left > 3 - reach and profile.total(range(left - 2, left - 1)) > negligible:
                 left -= 1
             lattice, near = Lattice(scaled, profile, bits), range(left - 1, right + 1)
-            sizes, rest = lattice.sizes(profile, ks, near, zero), rest + lattice.left_out(profile, ks, near)
+            sizes = lattice.sizes(profile, ks, near, floor)
+            rest += lattice.left_out(profile, ks, near)
             least = magnitude_bits(min(sizes)) - max(lattice.growth_bits - GUARD_BITS, 0)
             lacking = 0 if rest.is_zero() else magnitude_bits(rest) + bits - least
-            if lacking <= 0 or len(lattice.cells) > FARTHEST or depth > DEEPEST or not slowed.exponential:
+            if lacking <= 0 or len(lattice.cells) > FARTHEST or depth > DEEPEST or not self._tails.may_widen:
                 with precision(working_bits() + profile.growth_bits):
-                    sums, error = lattice.sums(profile, ks, near, zero, sizes), within(rest)
+                    sums, error = lattice.sums(profile, ks, near, sizes), within(rest)
                     return [total + error for total in sums]
             depth += min(lacking + GUARD_BITS + depth // 16, depth)
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, repeat
-from operator import mul
+from operator import add, mul, sub
 
 from flint import arb, arb_poly, fmpz_poly
 
 from exactsig.numbers import magnitude_bits, precision, working_bits
 from exactsig.sigmoidal.terms.runs import overlap, padded, within
 
-_LONGEST_DOT_RUN = 8
+LONGEST_DOT_RUN = 8
 Pairs = Sequence[tuple[list[arb], list[arb]]]
 
 
@@ -20,7 +20,7 @@ def slide(pairs: Pairs, held: range, offsets: range, ks: range, width: int | Non
     Each pair is (values, weights), indexed by `held` and by `offsets`, and zero elsewhere. With a `width`,
     the products are those of `fixed_product`.
     """
-    if len(ks) <= _LONGEST_DOT_RUN:
+    if len(ks) <= LONGEST_DOT_RUN:
         return [sum((_dot(*pair, held, offsets, k) for pair in pairs), arb(0)) for k in ks]
     origin = held.start - offsets.stop + 1
     reached = overlap(ks, range(origin, origin + len(held) + len(offsets) - 1))
@@ -59,7 +59,7 @@ def fixed_product(factors: Pairs, places: range, width: int | None = None) -> li
         total += first.mul_low(second, places.stop)
         error += miss * other + other_miss * (one + pair[0].length() * miss)
     unit, slack = units[0] * units[1], within(error)
-    return [unit * total[place] + slack for place in places]
+    return (arb_poly(total.right_shift(places.start)) * unit + arb_poly([slack] * len(places))).coeffs()
 
 
 @lru_cache(maxsize=2)
@@ -89,12 +89,18 @@ def trimmed(polynomial: arb_poly, radius: arb, tolerance: arb) -> tuple[arb_poly
     return polynomial.truncate(length), dropped.abs_upper()
 
 
+def at_both_signs(polynomial: arb_poly, points: list[arb]) -> tuple[list[arb], list[arb]]:
+    """The values at minus the points, and at the points. The two share the even part and the odd part."""
+    coefficients, squares = polynomial.coeffs(), list(map(mul, points, points))
+    even = list(map(arb_poly(coefficients[::2]), squares))
+    odd = list(map(mul, map(arb_poly(coefficients[1::2]), squares), points))
+    return list(map(sub, even, odd)), list(map(add, even, odd))
+
+
 def around_zero(polynomial: arb_poly, reach: int) -> list[arb]:
-    """The values at -reach, ..., reach. Opposite points share the even part and the odd part."""
-    coefficients = polynomial.coeffs()
-    even, odd = arb_poly(coefficients[::2]), arb_poly(coefficients[1::2])
-    parts = [(even(square := arb(s * s)), odd(square) * s) for s in range(reach + 1)]
-    return [a - b for a, b in parts[:0:-1]] + [a + b for a, b in parts]
+    """The values at -reach, ..., reach."""
+    negative, positive = at_both_signs(polynomial, list(map(arb, range(reach + 1))))
+    return negative[:0:-1] + positive
 
 
 def powers(ratio: arb, count: int, first: arb | int = 1) -> list[arb]:

@@ -2,23 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
 from operator import mul
 
-from flint import acb, acb_poly, arb, arb_poly, fmpq
+from flint import acb, arb, arb_poly, fmpq
 
-from exactsig.formulas import Formula, enclose, enclose_analytic
-from exactsig.numbers import magnitude_bits, precision, working_bits
-from exactsig.sigmoidal.kernels import Fejer, Gompertz, Kernel, Logistic
-from exactsig.sigmoidal.terms.products import powers, trimmed
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, GUARD_BITS, blocks, hull, within
-from exactsig.sigmoidal.terms.stencil import differentiated, factorials
+from exactsig.formulas import Formula, enclose_analytic, samples
+from exactsig.numbers import precision
+from exactsig.sigmoidal.kernels import Gompertz, Kernel, Logistic
+from exactsig.sigmoidal.terms.products import powers
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull
+from exactsig.sigmoidal.terms.stencil import factorials
 
 # Gives a function at n + phase for each n of a range.
 Sampler = Callable[[range, arb], list[arb]]
 
 
-class Profile(ABC):
+class Strip(ABC):
     """A function φ that is analytic within `radius` of the real line."""
 
     radius: fmpq
@@ -29,22 +28,26 @@ class Profile(ABC):
     def bound(self, t: arb) -> arb:
         """An upper bound of |φ(s + iy)| for s in the ball t and |y| <= radius."""
 
+    def bounds(self, offsets: range) -> list[arb]:
+        """For each n, a bound of |φ| within `radius` of the segment from n to n + 1."""
+        with precision(BOUND_BITS + max(abs(offsets.start), abs(offsets.stop)).bit_length()):
+            box = arb(0.5, self.radius + fmpq(9, 16))
+            return [self.bound(n + box) for n in offsets]
+
+    def total(self, offsets: range) -> arb:
+        """An upper bound of the sum of the `bounds`."""
+        return sum(self.bounds(offsets), arb(0))
+
+
+class Profile(Strip):
+    """A function on a strip, with a quick way to its values at points a unit apart."""
+
     @abstractmethod
     def derivative_sum(self, weights: arb_poly) -> Sampler:
         """The sum of weights[j] times the j-th derivative of φ."""
 
     def sampler(self) -> Sampler:
         return self.derivative_sum(arb_poly([1]))
-
-    def bounds(self, offsets: range, phase: arb) -> list[arb]:
-        """For each n, a bound of |φ| within `radius` of the segment from n + phase to n + phase + 1."""
-        with precision(BOUND_BITS + max(abs(offsets.start), abs(offsets.stop)).bit_length()):
-            box = phase + arb(0.5, self.radius + fmpq(9, 16))
-            return [self.bound(n + box) for n in offsets]
-
-    def total(self, offsets: range) -> arb:
-        """An upper bound of the sum of the `bounds` at phase 0."""
-        return sum(self.bounds(offsets, arb(0)), arb(0))
 
 
 class _PeakedProfile(Profile):
@@ -120,84 +123,17 @@ class _GompertzProfile(_PeakedProfile):
         return lambda ns, phase: [factor(u) * (-u).exp() for u in _falls(beta, ns, phase, self._alpha.ball())]
 
 
-class BandLimited(Profile):
-    """A derivative of the function with the transform (1 - |v|)_+**power, for power 1 or 2.
-
-    Power 1 gives Fejér's (1 - cos t)/(π t²), and power 2 the k(t) = 2 (t - sin t)/(π t³) of its series.
-    """
+class _Band(Strip):
+    """Fejér's φ, the k of its series, and all their derivatives."""
 
     radius = fmpq(16)
     growth_bits = 32
-    _NEAR = 8
-
-    def __init__(self, power: int, derivative: int = 0) -> None:
-        self._power, self._derivative = power, derivative
 
     def bound(self, t: arb) -> arb:
-        return arb(2**21)  # By the inverse transform, it is at most exp(|y|)/(2π).
+        return arb(2**21)  # By the inverse transform, each is at most exp(|y|)/(2π).
 
-    def bounds(self, offsets: range, phase: arb) -> list[arb]:
-        return [self.bound(phase)] * len(offsets)
 
-    def derivative_sum(self, weights: arb_poly) -> Sampler:
-        # No derivative exceeds 1, so most of the weights of an end term can be dropped.
-        tolerance = weights(arb(0, 1)).abs_upper() * arb((1, self.growth_bits - GUARD_BITS - working_bits()))
-        weights, dropped = trimmed(weights, arb(1), tolerance)
-        weights, error = weights.left_shift(self._derivative), within(dropped)
-        near, far = self._maclaurin(weights), self._laurent(weights)
-
-        def sample(ns: range, phase: arb) -> list[arb]:
-            return [(near(t) if abs(t) < self._NEAR else far(t)) + error for t in (n + phase for n in ns)]
-
-        return sample
-
-    def _maclaurin(self, weights: arb_poly) -> arb_poly:
-        terms = 4 * self._NEAR
-        while magnitude_bits(rest := arb(self._NEAR) ** terms / arb.fac_ui(terms)) > -working_bits():
-            terms += 8
-        scales, power = factorials(terms + weights.length() + 3), self._power
-        series = arb_poly(
-            [
-                0 if n % 2 else arb((-1) ** (n // 2) * power) / scales[n + power + 1]
-                for n in range(terms + weights.length())
-            ]
-        )
-        # Lagrange's remainder, with every derivative at most 1.
-        error = within(rest * sum(map(abs, weights.coeffs()), arb(0)))
-        return differentiated(weights, series).truncate(terms) * (1 / arb.pi()) + error
-
-    def _laurent(self, weights: arb_poly) -> Callable[[arb], arb]:
-        # The function is power/π times 1/t² - Re((-i)**(power - 1) exp(it)/t**(power + 1)),
-        # and differentiating exp(it) h(t) applies D + i to h.
-        power, scales = self._power, factorials(weights.length() + 3)
-        turned = (acb_poly(weights)(acb_poly([acb(0, 1), 1])) * acb(0, -1) ** (power - 1)).coeffs()
-
-        def applied(entries: list[arb], order: int) -> arb_poly:
-            """Σ entries[j] D**j applied to power/(π t**(order + 1)), as a polynomial in 1/t."""
-            terms = [(-1) ** j * scales[j + order] * entry for j, entry in enumerate(entries)]
-            return arb_poly(terms).left_shift(order + 1) * (power / (arb.pi() * scales[order]))
-
-        parts = [
-            applied(weights.coeffs(), 1),
-            *(applied([getattr(c, part) for c in turned], power) for part in ("real", "imag")),
-        ]
-        size = sum(map(abs, weights.coeffs()), arb(0))
-
-        @cache
-        def shortened(octave: int) -> list[arb_poly]:
-            """The parts for |t| >= 2**octave. Most of their terms matter for small t only."""
-            cuts = (
-                trimmed(part, arb((1, -octave)), size * arb((1, -working_bits() - 3 * octave)))
-                for part in parts
-            )
-            return [part + within(dropped) for part, dropped in cuts]
-
-        def at(t: arb) -> arb:
-            (sine, cosine), inverse = t.sin_cos(), 1 / t
-            smooth, real, imag = shortened(-magnitude_bits(inverse)) if weights.length() > 8 else parts
-            return smooth(inverse) - cosine * real(inverse) + sine * imag(inverse)
-
-        return at
+BAND = _Band()
 
 
 class _FormulaProfile(Profile):
@@ -214,7 +150,8 @@ class _FormulaProfile(Profile):
         return largest
 
     def sampler(self) -> Sampler:
-        return lambda ns, phase: [enclose(self._phi, {"x": n + phase}) for n in ns]
+        # Where φ is not analytic, `bound` is not finite, and nor is the rule's error.
+        return lambda ns, phase: samples(self._phi, [n + phase for n in ns])
 
     def derivative_sum(self, weights: arb_poly) -> Sampler:
         count = weights.length()
@@ -232,13 +169,11 @@ def profile_of(kernel: Kernel) -> Profile | None:
         return _LogisticProfile(kernel.slope)
     if isinstance(kernel, Gompertz):
         return _GompertzProfile(kernel)
-    if isinstance(kernel, Fejer):
-        return BandLimited(1)
     phi = kernel.phi_formula
     if phi is None or kernel.support is not None:
         return None
     for halvings in range(4):
         profile = _FormulaProfile(kernel, phi, fmpq(1, 2**halvings))
-        if all(bound < 2**24 for bound in profile.bounds(range(-64, 64), arb(0))):
+        if all(bound < 2**24 for bound in profile.bounds(range(-64, 64))):
             return profile
     return None

@@ -199,3 +199,11 @@ def test_refusals():
         approximate("S", WAVE, "bspline(2)", 10, (0, 1)).sup_error(exact=True)
     with pytest.raises(LimitError):
         approximate("S", WAVE, "bspline(2)", 10**12, (0, 1)).l2_error()
+
+
+def test_a_maximum_at_a_transcendental_kink_to_many_digits():
+    s = approximate("S", "abs(cos(2*x) - x)", "bspline(5)", "10*pi", (0, 2))
+    error = s.sup_error()
+    (place,) = error.locations(1000)
+    assert error.digits(1000) == s(place).digits(1000)
+    assert place.digits(15) == "0.514933264661129"
