@@ -12,7 +12,7 @@ PROBLEM = """
 kind = "kernel"
 kernel = "fejer"
 compute = ["sigma"]
-points = {linspace = [2, 400, 150_000], dtype = "float64"}
+points = {linspace = [2, 400, 400_000], dtype = "float64"}
 """
 
 
@@ -26,7 +26,7 @@ def cases() -> Iterator[Case]:
             return (Path(folder) / "table.json").read_bytes()
 
         yield Case(
-            work="A table of 150,000 values of Fejér's sigmoid to 100 digits, on two workers (wall clock)",
+            work="A table of 400,000 values of Fejér's sigmoid to 100 digits, on two workers (wall clock)",
             ours=lambda: table(2),
             peers=[Peer("one process", lambda: table(1), target=1.7)],
             agree=lambda ours, theirs: ours == theirs,
