@@ -25,7 +25,7 @@ from exactsig.geometry import (
 from exactsig.numbers import Value
 from exactsig.relu.landscape.faces import Patch
 from exactsig.relu.landscape.setting import Solid
-from exactsig.relu.landscape.structure import radial_centers, radial_profile, span
+from exactsig.relu.landscape.structure import is_continuous, radial_centers, radial_profile, span
 from exactsig.relu.minimum import support
 
 _UNKNOWN_ZEROS = "the set where the density vanishes could not be described"
@@ -49,14 +49,16 @@ def bodies(solid: Solid, measure: Measure) -> Iterator[Patch | Ball]:
 
 
 def zero_planes(root: Formula, cell: Cell) -> list[HalfSpace]:
-    """Hyperplanes on which the formula vanishes, such that it vanishes on no other cut through the cell."""
-    dimension, extent = cell.polytope.dimension, span(root, cell.polytope.bounds)
-    if root.op in ("exp", "cosh") or extent > 0 or extent < 0:
+    """The only cuts through the cell on which the formula may tend to zero. If it is continuous, it does."""
+    dimension, bounds = cell.polytope.dimension, cell.polytope.bounds
+    if root.op == "cosh" or (extent := span(root, bounds)) > 0 or extent < 0:
         return []
+    if root.op == "exp":
+        return _none_if_bounded(root.args[0], cell)
     if root.op == "mul":
         return [plane for factor in root.args for plane in zero_planes(factor, cell)]
     if root.op == "pow" and (exponent := root.args[1].value) is not None:
-        return zero_planes(root.args[0], cell) if exponent > 0 else []
+        return zero_planes(root.args[0], cell) if exponent > 0 else _none_if_bounded(root.args[0], cell)
     if root.op == "select" and select_name(root) == "abs":
         return zero_planes(root.args[0], cell)
     if root.variables and (plane := as_halfspace(root, dimension)) is not None and any(plane.normal):
@@ -73,11 +75,19 @@ def zero_planes(root: Formula, cell: Cell) -> list[HalfSpace]:
     raise Undecided(_UNKNOWN_ZEROS)
 
 
+def _none_if_bounded(inner: Formula, cell: Cell) -> list[HalfSpace]:
+    """exp(u) and 1/u tend to zero only where u is unbounded."""
+    if is_continuous(inner, cell.polytope.bounds) or span(inner, cell.polytope.bounds).is_finite():
+        return []
+    raise Undecided(_UNKNOWN_ZEROS)
+
+
 def _axis_planes(root: Formula, cell: Cell) -> list[HalfSpace]:
     (name,), names = root.variables, coordinates(cell.polytope.dimension)
     low, high = cell.polytope.bounds[names.index(name)]
     function = Function(substitute(root, {name: variable("x")}), low, high)
-    zeros = [zero.rational for zero in function.zeros() if low < zero < high]
+    seams = [] if is_continuous(root, cell.polytope.bounds) else function.breakpoints
+    zeros = [zero.rational for zero in (*function.zeros(), *seams) if low < zero < high]
     if None in zeros or any(is_zero(piece.formula) for piece in function.pieces):
         raise Undecided(_UNKNOWN_ZEROS)
     return [HalfSpace([int(other == name) for other in names], -zero) for zero in zeros if zero is not None]

@@ -57,7 +57,7 @@ def _in_space(setting: Setting) -> Finding:
         found = [body for solid in setting.solids for body in bodies(solid, setting.measure)]
     except Undecided:
         shape, density = setting.solids[0]
-        if len(setting.solids) > 1 or not isinstance(shape, Ball):
+        if len(setting.solids) > 1 or not isinstance(shape, Ball) or not is_continuous(density, shape.bounds):
             raise
         for plane in zero_planes(density, Cell.around(shape)):
             if shape.side(plane) == 0:

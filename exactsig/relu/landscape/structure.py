@@ -48,6 +48,9 @@ def _is_continuous(node: Formula, bounds: Bounds | None) -> bool:
             return True
         case "pow" if is_natural(node.args[1]):
             return True
+        case "pow" if node.args[1].variables:
+            # 0**0 is bounded, but has no limit.
+            return any(span(arg, bounds) > 0 for arg in node.args)
         case "log" if node.args[0].op == "cosh":
             return True
         case "pow" | "log" | "tan":

@@ -141,3 +141,20 @@ def test_what_is_not_shown_is_undecided():
 
 def test_an_affine_target_is_representable_in_any_dimension():
     assert hypotheses("x1 - 2", [[0, 1], [0, 1]]).proposition["not_representable"].witness == {"neurons": 0}
+
+
+@pytest.mark.parametrize("density", ["exp(-1/x1**2)", "1/(1 + 1/x1**2)", "x1**2*log(abs(x1))**2 + x1**4"])
+@pytest.mark.parametrize("domain", [SQUARE, DISC])
+def test_a_density_that_only_tends_to_zero_on_a_line_does_not_pass(domain, density):
+    assert not hypotheses("x1", domain, density).theorem["hyperplane_condition"].holds
+
+
+@pytest.mark.parametrize("density", ["sin(x1)/x1", "sign(x1)**2", "x1 - floor(x1)"])
+def test_a_zero_that_is_no_limit_of_the_density_is_no_witness(density):
+    assert not hypotheses("x1", DISC, density).theorem["hyperplane_condition"].fails
+
+
+def test_a_varying_power_is_not_taken_to_be_continuous_at_zero():
+    assert not hypotheses("abs(x1)**abs(x2)", SQUARE).theorem["continuous_loss"].holds
+    assert not hypotheses("relu(x)**relu(-x - 1/2)", (-1, 1)).theorem["continuous_loss"].holds
+    assert hypotheses("(2 + x1)**x2 + abs(x1)**(2 + x2)", SQUARE).theorem["continuous_loss"].holds
