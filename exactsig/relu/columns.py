@@ -109,7 +109,7 @@ def named_scalar(source: Any, field: str) -> Scalar:
 
 
 def is_list(source: Any) -> bool:
-    if isinstance(source, str | bytes | Mapping):
+    if isinstance(source, str | bytes | Mapping | set | frozenset):
         return False
     return isinstance(source, Iterable) and getattr(source, "ndim", 1) > 0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeAlias
 
-from flint import fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 
 from exactsig.errors import InputError, LimitError
 from exactsig.formulas import ONE, Formula, FormulaLike, formula, maximum, number, select, variable
@@ -84,7 +84,24 @@ class Loss:
     has_corner: bool = True
     """False if the loss is known to be differentiable in y."""
     steepness: Value | None = None
-    """A constant K with |dL/dy| <= K (1 + L) and L >= 0, if one is known."""
+    """For a named loss without a cusp, an exponent p >= 1 such that L^(1/p) changes by no more than y does."""
+    cusp: Value | None = None
+    """For a named loss with one, the exponent p < 1 such that L changes by at most the p-th power of that."""
+
+    @property
+    def is_named(self) -> bool:
+        """Then the loss is not negative, and depends on y - f alone."""
+        return self.steepness is not None or self.cusp is not None
+
+    def drift(self, risk: arb, mass: arb, error: arb) -> arb:
+        """How far a named loss's risk can move when the output moves by at most `error`."""
+        if self.steepness is None:
+            return (mass * error.abs_upper() ** self.cusp.ball()).abs_upper()  # type: ignore[union-attr]
+        # By Minkowski's inequality, the p-th root of the risk moves by at most `step`.
+        p = self.steepness.ball()
+        step = (error * mass.abs_upper() ** (1 / p)).abs_upper()
+        reach = (risk.abs_upper() ** (1 / p) + step).abs_upper()
+        return arb(0) if step.is_zero() else (p * step * reach ** (p - 1)).abs_upper()
 
     @property
     def is_squared(self) -> bool:
@@ -114,7 +131,9 @@ def _power(p: Value) -> Loss:
         )
     elif exact is not None:
         profile = Profile(fmpq_poly(), (Hinge(_ONE, 1, _ZERO, exact), Hinge(_ONE, -1, _ZERO, exact)))
-    return Loss(name, base**p, profile, has_corner=p <= 1, steepness=p if p >= 1 else None)
+    if p < 1:
+        return Loss(name, base**p, profile, cusp=p)
+    return Loss(name, base**p, profile, has_corner=p == 1, steepness=p)
 
 
 def _huber(delta: Value) -> Loss:
@@ -126,7 +145,7 @@ def _huber(delta: Value) -> Loss:
         hinges = Hinge(fmpq(1, 2), 1, -d, _TWO), Hinge(fmpq(-1, 2), 1, d, _TWO)
         profile = Profile(fmpq_poly([-d * d / 2, -d]), hinges)
     whole = select(r + delta, below, near, select(r - delta, near, near, above))
-    return Loss(f"huber({delta})", whole, profile, has_corner=False, steepness=delta)
+    return Loss(f"huber({delta})", whole, profile, has_corner=False, steepness=Value(2))
 
 
 def _pinball(tau: Value) -> Loss:
@@ -150,6 +169,8 @@ def loss(source: LossLike, inputs: int = 1) -> Loss:
     """
     if isinstance(source, Loss):
         return source
+    if source is None:
+        raise InputError("loss: expected a name such as squared, or a formula in y")
     match = _NAMED.fullmatch(source) if isinstance(source, str) else None
     name, argument = (match[1].lower(), match[2]) if match else ("", None)
     if name in _POWERS and argument is None:

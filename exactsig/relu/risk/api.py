@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from operator import mul
 from typing import Any
 
@@ -102,7 +103,7 @@ def _refuse_vanishing_neurons(network: Network, task: Task, whole: Measure) -> N
         if not any(activation) and gain:
             # A named loss without a corner is level only where it is 0.
             probe = replace(task, loss=Loss("formula", task.slope**2)) if task.loss.has_corner else task
-            is_sloped = task.loss.has_corner and task.loss.profile is not None
+            is_sloped = task.loss.has_corner and task.loss.profile and all(task.loss.profile.bands()[1])
             if is_sloped or total_risk(probe, whole) != 0:
                 raise NoGradient.at_breakline(j)
             return
@@ -118,23 +119,20 @@ def posed(
     estimate: bool,
     work_limit: float,
 ) -> tuple[Task, Measure]:
-    if not isinstance(response, Response):
-        raise InputError(f"expected a network or a generalized response, not {response!r:.60}")
     if domain is None:
         raise InputError("the domain is missing")
-    if not work_limit > 0:
-        raise InputError(f"work_limit: expected a positive number of seconds, not {work_limit:g}")
+    if not (isinstance(work_limit, Real) and work_limit > 0):
+        raise InputError(f"work_limit: expected a positive number of seconds, not {work_limit!r:.40}")
     whole = measure(domain, density)
     check_inputs(response, whole.dimension)
     chosen, residual = losses.loss(loss, whole.dimension), Residual.of(response)
     if isinstance(target, Response):
         check_inputs(target, whole.dimension, "the target")
-        if chosen.steepness is not None or chosen.profile is not None:
-            # A named loss sees only the difference.
+        if chosen.is_named:
             residual, target = residual - Residual.of(target), ZERO
     teacher = target if isinstance(target, Response) else None
     return Task(
-        residual, formula(target, whole.variables), chosen, exact, estimate, work_limit, teacher
+        residual, formula(target, whole.variables), chosen, exact, estimate, float(work_limit), teacher
     ), whole
 
 

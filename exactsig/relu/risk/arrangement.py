@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from exactsig.errors import Undecided
 from exactsig.geometry import HalfSpace, Polytope
+from exactsig.relu.risk.polyline import ordering_shift
 from exactsig.relu.risk.ramps import Ramps
 
 _GENERIC_BITS = 48
@@ -147,8 +148,7 @@ class Arrangement:
 
 def _crossing_order(offsets: list[int], nudges: list[int], rates: list[int]) -> list[int]:
     crossing = [i for i, rate in enumerate(rates) if rate]
-    # Distinct fractions with these denominators differ by more than 2**-shift, so the floors order them.
-    shift = 2 * max(max(rates), -min(rates)).bit_length()
+    shift = ordering_shift(rates)
     keys: Sequence[object] = [(-offsets[i] << shift) // rates[i] for i in crossing]
     if len(set(keys)) < len(keys):
         keys = [(key, (-nudges[i] << shift) // rates[i]) for key, i in zip(keys, crossing, strict=True)]

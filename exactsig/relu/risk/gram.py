@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly
 
+from exactsig.errors import InputError
 from exactsig.formulas import ZERO, FormulaLike
 from exactsig.geometry import Measure, Polytope, cleared
 from exactsig.numbers import Value
@@ -39,6 +40,8 @@ def normal_equations(
     >>> normal_equations(Network([1], [0], [1]), "x**2", (-1, 1)).products
     [<exact 1/4>, <exact 0>, <exact 2/3>]
     """
+    if not isinstance(network, Network):
+        raise InputError(f"expected a network, not {network!r:.60}")
     size, zero = network.inputs + 1, fmpq()
     silent = Network(
         [u[:-1] for u in network.activations], network.biases, [0] * network.neurons, [0] * network.inputs

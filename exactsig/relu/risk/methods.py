@@ -48,7 +48,9 @@ def methods(task: Task, measure: Measure) -> Iterator[Method]:
 def _rescaled(task: Task, measure: Measure, region: Region) -> list[Method] | None:
     """An irrational factor of the density, or irrational sides of the domain, would bar the tuned methods."""
     shape, density = region.shape, region.density
-    if isinstance(shape, Image) and task.residual.size > _CLOSED_FORM_PLANES and _can_round(task, measure):
+    profile = task.loss.profile
+    is_simple = task.residual.size <= _CLOSED_FORM_PLANES and (not profile or profile.is_piecewise_polynomial)
+    if isinstance(shape, Image) and not is_simple and _can_round(task, measure):
         places = shape.substitution()
         task = replace(task, residual=task.residual.on_source(shape), target=substitute(task.target, places))
         density, shape = substitute(density, places) * shape.stretch, shape.source
@@ -105,7 +107,7 @@ def _wants_closed_form(task: Task) -> bool:
 
 def _can_round(task: Task, measure: Measure) -> bool:
     is_plain = not (task.exact or task.watched or task.residual.jumps or task.is_rounded)
-    return is_plain and task.loss.steepness is not None and measure.bounds() is not None
+    return is_plain and task.loss.is_named and measure.bounds() is not None
 
 
 def _has_long_slopes(polyline: Polyline, measure: Measure) -> bool:
@@ -130,24 +132,25 @@ class Scaled(NamedTuple):
 
 
 class Rounded:
-    """The risk of a nearby network with dyadic weights, and a bound on the difference.
-
-    If the outputs differ by at most e, then by Gronwall's inequality 1 + L changes by a factor within exp(K e).
-    """
+    """The risk of a nearby network with dyadic weights, and a bound on the difference."""
 
     def __init__(self, task: Task, measure: Measure) -> None:
         self.task, self.measure = task, measure
 
     def risk(self) -> Value:
         task, mass = self.task, geometry.integrate(ONE, self.measure, estimate=self.task.estimate)
-        ends = [end for pair in self.measure.bounds() or [] for end in pair]
+        bounds = self.measure.bounds() or []
 
         def enclose() -> arb:
             with precision(working_bits() + 32):
-                residual, error = task.residual.rounded(max(end.ball().abs_upper() for end in ends))
+                residual, error = task.residual.rounded(
+                    [low.ball().union(high.ball()).abs_upper() for low, high in bounds]
+                )
+                if not error.is_finite():
+                    return arb("nan")
                 nearby = replace(task, residual=residual, is_rounded=True)
                 risk = Value.sum(method.risk() for method in _on_regions(nearby, self.measure)).ball()
-                return risk + arb(0, (mass.ball() + risk) * (task.loss.steepness.ball() * error).expm1())  # type: ignore[union-attr]
+                return risk + arb(0, task.loss.drift(risk, mass.ball(), error))
 
         grades = [mass.grade, task.integrand.grade, task.residual.grade]
         return Value.computed(enclose, Grade.ESTIMATED if task.estimate else Grade.weakest(grades))

@@ -24,7 +24,7 @@ class PairIntegrals:
 
     def __init__(self, ramps: Ramps) -> None:
         self.ramps, self.count = ramps, len(ramps.rows)
-        self.rows, self.gains = multipliers(ramps.rows), _fractions(ramps.gains)
+        self.rows, self.gains = multipliers(ramps.rows), fractions(ramps.gains)
 
     @cached_property
     def skeleton(self) -> Skeleton:
@@ -38,7 +38,7 @@ class PairIntegrals:
         """For each row, the integrals of gain * weight * relu(row)^power."""
         if not self.count:
             return {}
-        wanted, factors = np.ones((self.count, 1), dtype=bool), (_fractions(gains), _fractions([fmpq(1)]))
+        wanted, factors = np.ones((self.count, 1), dtype=bool), (fractions(gains), fractions([fmpq(1)]))
         return _ramp_integrals(self.skeleton.frames, weights, self.rows, wanted, power, factors, adder)
 
     def side_moments(self, density: fmpq_mpoly, adder: Adder) -> dict[int, Total]:
@@ -91,7 +91,7 @@ class PairIntegrals:
             )
             frames, factors = (
                 self.skeleton.sides(self.rows[block]),
-                (self.gains, _fractions([fmpq(1)] * len(block))),
+                (self.gains, fractions([fmpq(1)] * len(block))),
             )
             sides = defaultdict(list)
             for key, share in _ramp_integrals(frames, weights, self.rows, wanted, 1, factors, adder).items():
@@ -109,7 +109,7 @@ class PairIntegrals:
         return [range(start, min(start + size, self.count)) for start in range(0, self.count, size)]
 
 
-def _fractions(entries: Sequence[fmpq]) -> Array:
+def fractions(entries: Sequence[fmpq]) -> Array:
     return multipliers([[int(entry.p) for entry in entries], [int(entry.q) for entry in entries]])
 
 
@@ -163,14 +163,14 @@ class _Fractions:
 
     def reduced(self, gains: tuple[Array, Array], adder: Adder) -> dict[int, Total]:
         keys = np.flatnonzero(self.touched)
-        keys = keys[_z_order(*np.divmod(keys, gains[1].shape[1]))]
+        keys = keys[z_order(*np.divmod(keys, gains[1].shape[1]))]
         rows, owners = np.divmod(keys, gains[1].shape[1])
         above, below = gains[0][:, rows] * gains[1][:, owners]
         shares = adder.quotients((self.tops[:, keys] * above).tolist(), (self.bottoms[keys] * below).tolist())
         return dict(zip(keys.tolist(), shares, strict=True))
 
 
-def _z_order(rows: Array, owners: Array) -> Array:
+def z_order(rows: Array, owners: Array) -> Array:
     """Pairs in nested square blocks, whose sums have the fewest neurons' weights in their denominators."""
     size = int(max(rows.max(initial=0), owners.max(initial=0))).bit_length()
     return np.argsort(sum((rows & 1 << i) << i + 1 | (owners & 1 << i) << i for i in range(size + 1)))

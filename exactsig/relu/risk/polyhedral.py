@@ -13,6 +13,7 @@ from exactsig.numbers import Value
 from exactsig.relu.losses import Hinge, Profile, in_output
 from exactsig.relu.risk.affine_cells import side_of
 from exactsig.relu.risk.pairs import PairIntegrals
+from exactsig.relu.risk.planar import PlanarIntegrals
 from exactsig.relu.risk.ramps import Ramps
 from exactsig.relu.risk.sums import EXACT_BITS, PARTIAL_BITS, Adder, Job, Total, summed
 from exactsig.relu.risk.task import WHOLE, Moments, Task
@@ -78,7 +79,9 @@ class Polyhedral(NamedTuple):
         for polytope, density, data in self.patches:
             for part, background in _between_jumps(task, polytope):
                 if task.loss.is_squared:
-                    pairs = PairIntegrals(Ramps.on(part, background, kinks, task.watched))
+                    ramps = Ramps.on(part, background, kinks, task.watched)
+                    is_planar = part.dimension == 2 and density.total_degree() == 0 and ramps.rows
+                    pairs = (PlanarIntegrals if is_planar else PairIntegrals)(ramps)
                     jobs += (pairs.moment_jobs if moments else pairs.risk_jobs)(data[0], density)
                     continue
                 shift, integrand = _integrand(task.loss.profile, density, data)

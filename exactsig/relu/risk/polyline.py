@@ -36,8 +36,7 @@ class Polyline:
             list(map(mul, weights[0], biases[1])),
             list(map(mul, biases[0], weights[1])),
         )
-        # Distinct fractions with these denominators differ by more than 2**-shift, so the floors order them.
-        self._shift = shift = 2 * max(max(self._rates), -min(self._rates)).bit_length()
+        self._shift = shift = ordering_shift(self._rates)
         self._keys = [
             rate and (-offset << shift) // rate
             for rate, offset in zip(self._rates, self._offsets, strict=True)
@@ -115,6 +114,11 @@ class Polyline:
     def _locate(self, search: Any, end: Value) -> int:
         key: Any = self.point if end.rational is not None else lambda index: Value(self.point(index))
         return search(range(self.count), end if end.rational is None else end.rational, key=key)  # type: ignore[no-any-return]
+
+
+def ordering_shift(denominators: Sequence[int]) -> int:
+    """Distinct fractions with these denominators differ by more than 2**-shift, so shifted floors order them."""
+    return 2 * max(max(denominators), -min(denominators)).bit_length()
 
 
 def _product(first: Ratios, second: Ratios) -> Ratios:

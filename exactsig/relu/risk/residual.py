@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from exactsig.geometry import Image
 from exactsig.numbers import Grade, Value, rational_ends, working_bits
@@ -23,6 +23,8 @@ from exactsig.relu.network import (
     as_value,
     scalar,
 )
+
+_DEPTH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +112,24 @@ class Residual(Response):
             pulled(self.background), Layer.of(self.inputs, list(map(pulled, self.activations)), self.gains)
         )
 
-    def rounded(self, reach: arb) -> tuple["Residual", arb]:
-        """The kinks with data in fixed point at the working precision, and the largest change where |x_i| <= reach."""
-        columns = Column(self.background), self.layer.weights, self.layer.biases, self.layer.gains
-        near, errors, sizes = zip(*map(_in_fixed_point, columns), strict=True)
-        error, (_, weights, biases, gains) = max(errors), sizes
-        shift = error * (1 + self.inputs * reach)
-        # |c relu(u) - c' relu(u')| <= |c - c'| (|u'| + |u - u'|) + |c'| |u - u'|
-        change = shift + error * (reach * weights + biases + self.size * shift) + gains * shift
-        return Residual(near[0].scalars, Layer(self.inputs, *near[1:])), change
+    def rounded(self, reaches: Sequence[arb]) -> tuple["Residual", arb]:
+        """The kinks with data rounded to the working precision, and the largest change where |x_i| <= reaches[i]."""
+        layer = self.layer
+        columns = Column(self.background), layer.weights, layer.biases, layer.gains
+        background, weights, biases, gains = balls = list(map(_balls, columns))
+        corner = arb_mat(self.inputs + 1, 1, [*reaches, 1])
+        rows = [*zip(*[iter(weights)] * self.inputs, biases, strict=True), background]
+        sizes, shifts = (
+            (arb_mat([list(map(part, row)) for row in rows]) * corner).entries()
+            for part in (arb.abs_upper, arb.rad)
+        )
+        # |c relu(u) - c' relu(u')| <= |c - c'| |u| + |c'| |u - u'|
+        change = sum(
+            gain.rad() * size + gain.abs_upper() * shift
+            for gain, size, shift in zip([*gains, arb(1)], sizes, shifts, strict=True)
+        )
+        near = list(map(_middles, balls))
+        return Residual(near[0].scalars, Layer(self.inputs, *near[1:])), arb(change)
 
 
 def _gain(term: Term) -> Scalar | None:
@@ -144,16 +155,13 @@ def ball(entry: Scalar) -> arb:
     return entry.ball() if isinstance(entry, Value) else arb(entry)
 
 
-def _in_fixed_point(column: Column) -> tuple[Column, arb, arb]:
-    """The rounded entries, a bound on any entry's error, and the sum of their sizes."""
-    unit, error = 1 << working_bits(), arb(0)
-    if column.ratios is None:
-        balls = list(map(ball, column.scalars))
-        error = max(entry.rad() for entry in balls)
-        column = Column(rational_ends(entry.mid())[0] for entry in balls)
-    tops = [top * unit // bottom for top, bottom in zip(*column.ratios or (), strict=True)]
-    return (
-        Column(ratios=(tops, [unit] * len(tops))),
-        (error + fmpq(1, unit)).upper(),
-        arb(sum(map(abs, tops))) / unit,
-    )
+def _balls(column: Column) -> list[arb]:
+    if column.ratios is not None:
+        return list(map(arb.__truediv__, map(arb, column.ratios[0]), column.ratios[1]))
+    # An entry such as exp(-10**9) is too long as a fraction, so it goes wholly into the radius.
+    floor = arb((1, -_DEPTH * working_bits()))
+    return [entry if abs(entry) > floor else arb(0, entry.abs_upper()) for entry in map(ball, column.scalars)]
+
+
+def _middles(balls: list[arb]) -> Column:
+    return Column(rational_ends(entry.mid())[0] for entry in balls)

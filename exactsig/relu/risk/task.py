@@ -96,9 +96,7 @@ class Task:
             return []
         branching = [node for node in nodes(self.loss.formula) if node.op in ("select", "floor")]
         rough = [node for node in branching if "y" in node.args[0].variables]
-        if self.loss.steepness is None and not all(
-            node.op == "select" and select_name(node) for node in rough
-        ):
+        if not self.loss.is_named and not all(node.op == "select" and select_name(node) for node in rough):
             raise Unsupported(
                 "the gradient needs a loss that is plainly continuous in y: write it with abs, min and max"
             )
@@ -132,6 +130,8 @@ def _degree_in_output(root: Formula) -> int | None:
 
 
 def check_inputs(response: Response, dimension: int, name: str = "the network") -> None:
+    if not isinstance(response, Response):
+        raise InputError(f"expected a network or a generalized response, not {response!r:.60}")
     if response.inputs != dimension:
         inputs = f"{response.inputs} inputs" if response.inputs > 1 else "1 input"
         raise InputError(f"{name} takes {inputs}, but the domain has dimension {dimension}")

@@ -349,3 +349,49 @@ def test_gaussian_target_with_irrational_coefficients():
     expected = Value("3/2") + PI * PI - 1 / PI.apply("sqrt")
     assert risk(ramp, target, {"gaussian": 2}, loss="(y - f)**2").digits(30) == expected.digits(30)
     assert risk_gradient(ramp, target, {"gaussian": 2})["skip"][1].digits(30) == (-2 * PI).digits(30)
+
+
+@pytest.mark.parametrize("size", ["1e-900", "1", "1e900"])
+@pytest.mark.parametrize("power", ["1/2", "1", "3/2", "2", "4"])
+def test_irrational_weights_of_any_size_keep_their_digits(size, power):
+    plain, factor = random_network(2, 4), PI * Value(size)
+    scaled = Network(
+        plain.weights, plain.biases, [c * factor for c in plain.outputs], offset=plain.offset * factor
+    )
+    expected = risk(plain, 0, SQUARE, loss=f"power({power})") * factor ** Value(power)
+    assert risk(scaled, 0, SQUARE, loss=f"power({power})").digits(30) == expected.digits(30)
+
+
+def test_a_weight_too_small_to_write_as_a_fraction():
+    network = Network([[1, "exp(-10**12)"], [0, 1]], [0, 0], ["pi", 0])
+    assert risk(network, 0, SQUARE).digits(30) == (2 * PI * PI / 3).digits(30)
+
+
+def test_fractional_power_on_a_box_with_irrational_sides():
+    value = risk(Network([[1, 0]], [0], [1]), 0, [(-1, "pi"), (0, "sqrt(2)")], loss="power(1/2)")
+    assert value.digits(30) == ((2 * PI**3).apply("sqrt") * 2 / 3).digits(30)
+
+
+def test_zero_neuron_where_a_loss_with_a_corner_is_level():
+    assert risk_gradient(Network([0], [0], [1]), 5, (0, 1), loss="pinball(0)")["biases"] == [0]
+    with pytest.raises(NoGradient):
+        risk_gradient(Network([0], [0], [1]), -5, (0, 1), loss="pinball(0)")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cells(3, (0, 1)), "expected a network"),
+        (lambda: normal_equations(3, "x", (0, 1)), "expected a network"),
+        (lambda: risk(Network([1], [0], [1]), 0, (0, 1), work_limit="long"), "work_limit"),
+        (lambda: risk(Network([1], [0], [1]), 0, (0, 1), loss=None), "loss: expected"),
+        (lambda: Network({1, 2}, [0, 1], [1, 1]), "weights: expected a list"),
+    ],
+)
+def test_arguments_of_the_wrong_type(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_an_empty_array_of_weights_tells_the_inputs():
+    assert Network(np.zeros((0, 3)), [], []).inputs == 3
