@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from exactsig.errors import Unsupported
+from exactsig.errors import Undecided, Unsupported
 from exactsig.formulas import FormulaLike
 from exactsig.geometry import DomainLike, Measure, measure
 from exactsig.numbers import Grade, Value, enclose_all, precision, working_bits
@@ -81,4 +81,11 @@ def _solved(matrix: list[list[Value]], column: list[Value]) -> list[Value]:
             solution = arb_mat(size, size, balls[:-size]).solve(arb_mat(size, 1, balls[-size:]), nonstop=True)
         return [solution[i, 0] for i in wanted]
 
-    return Value.vector(enclose, range(size), Grade.weakest(entry.grade for entry in entries))
+    solution = Value.vector(enclose, range(size), Grade.weakest(entry.grade for entry in entries))
+    try:
+        solution[0].bounds(1)
+    except Undecided:
+        raise Undecided(
+            "a neuron may be a combination of the others on the support, which irrational data hide; leave it out"
+        ) from None
+    return solution

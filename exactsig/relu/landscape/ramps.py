@@ -21,7 +21,7 @@ def remove_jumps(
     density: FormulaLike = 1,
     loss: LossLike = "squared",
 ) -> Improvement:
-    """A network with `response.dimension` neurons and a provably lower risk, from the families (74) and (92).
+    """A network with at most `response.dimension` neurons and a provably lower risk, by (74) and (92).
 
     >>> step = GeneralizedResponse(background=[0, 0], terms=[([1, 0], [0, 1])])
     >>> print(remove_jumps(step, "x", (-1, 1)))

@@ -102,7 +102,7 @@ def differentiable(loss: LossShape) -> Finding:
         is_open |= part.is_affine is not False
     if is_open:
         return undecided("the corners of the loss may follow an affine function")
-    return holds("the corners of the loss follow no affine function on a set of positive measure")
+    return holds("the corners of the loss follow no affine function on a set of positive volume")
 
 
 def _arguments_with_output(node: Formula) -> tuple[Formula, ...]:

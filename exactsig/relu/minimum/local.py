@@ -14,6 +14,7 @@ from exactsig.relu.minimum.chains import Chain
 from exactsig.relu.minimum.polylines import rounded
 from exactsig.relu.minimum.regression import Regression
 from exactsig.relu.minimum.roots import descend, is_strict_minimum, isolate, newton
+from exactsig.relu.minimum.rounding import lost_bits
 from exactsig.relu.minimum.solutions import Solution
 from exactsig.relu.network import Network, Response
 
@@ -59,10 +60,11 @@ def local_minimum(
     knots = _live_knots(network, problem)
     with precision(_BITS):
         box, root = _nearest_minimum(problem, list(knots.values()))
-    solution = Solution(Candidate([root], []), spare_bits=64)
-    with precision(places.bits):
-        plain = solution.polyline().network(len(knots), places.digits, ramp=Value(0))
-        fitted = _oriented(plain, network, list(knots), problem.start, places.digits)
+        lost = lost_bits(root.centre().risk(), _BITS)
+    solution, own = Solution(Candidate([root], []), lost + 16), Places.of(digits, lost)
+    with precision(own.bits):
+        plain = solution.polyline().network(len(knots), own.digits, ramp=Value(0))
+        fitted = _oriented(plain, network, list(knots), problem.start, own.digits)
     best, rivals = solve(problem, neurons, places, seconds)
     is_same = len(rivals) == 1 and _lies_in(rivals[0].root, box)
     idle = tuple(j for j in range(neurons) if j not in knots)
@@ -117,7 +119,10 @@ def _oriented(plain: Network, given: Network, live: list[int], start: Value, pla
     for j, ((weight,), bias, output) in enumerate(
         zip(given.weights, given.biases, given.outputs, strict=True)
     ):
-        if j not in live and weight * start + bias > 0:
+        if weight == 0 and bias == 0:
+            # The least change could give this neuron a kink anywhere, so it is switched off.
+            biases[j] = Value(-1)
+        elif j not in live and weight * start + bias > 0:
             skip, offset = skip - output * weight, offset - output * bias
     for j, bias, kink in zip(live, plain.biases, plain.outputs, strict=True):
         (weight,) = given.weights[j]

@@ -61,3 +61,8 @@ def at_least(balls: Iterable[arb]) -> Floats:
     """Lower bounds on numbers that are known not to be negative."""
     centres, radii = approximate(balls)
     return np.maximum(down(centres - radii), 0.0)
+
+
+def lost_bits(ball: arb, bits: int) -> int:
+    """What cancellation has cost a ball that was computed with so many bits."""
+    return min(max(bits - int(ball.rel_accuracy_bits()), 0), bits)

@@ -24,7 +24,7 @@ from exactsig.relu.minimum.grid import Grid
 from exactsig.relu.minimum.jumps import amid, pinned
 from exactsig.relu.minimum.regression import Interval, Regression
 from exactsig.relu.minimum.roots import DESCENT_BITS, descend, isolate
-from exactsig.relu.minimum.rounding import at_least, magnitude
+from exactsig.relu.minimum.rounding import at_least, lost_bits, magnitude
 
 FIRST_BITS = 192
 """Enough for 30 digits of an ordinary minimum, so that one model of the target serves throughout."""
@@ -171,7 +171,7 @@ class Search:
                 self.best, self.ceiling = candidate, upper
             if self.best is not candidate:
                 return
-            self.lost_bits = min(max(self.bits - risk.rel_accuracy_bits(), 0), self.bits)
+            self.lost_bits = lost_bits(risk, self.bits)
             if self.bits - self.lost_bits >= ACCURATE_BITS:
                 return
             if self.bits >= MAX_BITS:

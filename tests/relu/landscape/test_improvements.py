@@ -96,3 +96,9 @@ def test_a_jump_that_is_best_stays():
 def test_a_jump_is_removed_on_a_tiny_domain():
     found = remove_jumps(GeneralizedResponse([0, 0], [([1, 0], [0, 1])]), "1e30*x", ("-1e-30", "1e-30"))
     assert found.risk < found.previous_risk and found.network.neurons == 2
+
+
+def test_a_redundancy_that_irrational_data_hide_is_named_at_once():
+    in_gap = Network([1, 1, 1], ["-1.2", "-1.5", "-1.7"], [1, 1, 1])
+    with pytest.raises(Undecided, match="combination of the others"):
+        best_output_layer(in_gap, "x**2", {"union": [[0, 1], [2, 3]]}, "exp(x)")

@@ -51,3 +51,15 @@ def test_no_strict_minimum(biases, target, message):
 def test_descent_leaves_a_slight_kink_an_end_or_a_shared_knot(weights, biases, target, domain, least):
     found = local_minimum(Network(weights, biases, [1] * len(biases)), target, domain)
     assert found.risk.digits(25) == risk(found.network, target, domain).digits(25) == Value(least).digits(25)
+
+
+@pytest.mark.parametrize("target", ["exp(x) + 10**40", "exp(x/10**15)"])
+def test_the_weights_have_the_digits_that_cancellation_needs(target):
+    found = local_minimum(Network([1], ["-0.4"], [1]), target, (0, 1))
+    assert risk(found.network, target, (0, 1)).digits(30) == found.risk.digits(30)
+
+
+def test_a_neuron_with_no_input_is_switched_off():
+    found = local_minimum(Network([1, 0], ["-0.4", 0], [1, 1]), "x**2", (0, 1))
+    assert found.idle == (1,) and found.network.biases[1] < 0
+    assert risk(found.network, "x**2", (0, 1)) == found.risk
