@@ -5,6 +5,8 @@ from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from math import frexp, gcd, ldexp
+from sys import float_info
 from typing import Any, TypeAlias
 
 from flint import fmpq
@@ -18,6 +20,9 @@ Scalar: TypeAlias = fmpq | Value
 
 Ratios: TypeAlias = tuple[Sequence[int], Sequence[int]]
 """Numerators and positive denominators, which need not be in lowest terms."""
+
+# Up to this length, one denominator for a whole column saves more than the longer numerators cost.
+SHARED_BITS = 160
 
 
 def scalar(source: NumberLike) -> Scalar:
@@ -76,6 +81,8 @@ class Column:
 def _plain_ratios(entries: list[Any]) -> Ratios:
     """The commonest spellings. Any other raises ValueError, and is left to `scalar`."""
     kinds = set(map(type, entries))
+    if kinds == {float} and (shared := _dyadic_ratios(entries)) is not None:
+        return shared
     if kinds <= {int, float, Fraction}:
         pairs = [entry.as_integer_ratio() for entry in entries]
     elif kinds <= {int, str}:
@@ -85,6 +92,18 @@ def _plain_ratios(entries: list[Any]) -> Ratios:
     else:
         raise ValueError
     return [top for top, _ in pairs], [bottom for _, bottom in pairs]
+
+
+def _dyadic_ratios(entries: list[float]) -> Ratios | None:
+    """Floats over one power of two, unless their sizes differ too much. Scaling a float by it is exact."""
+    sizes = list(filter(None, map(abs, entries))) or [1.0]
+    shift = max(float_info.mant_dig - frexp(min(sizes))[1], 0)
+    if shift + max(frexp(max(sizes))[1], 0) > SHARED_BITS:
+        return None
+    tops = list(map(float.__trunc__, map(ldexp(1, shift).__mul__, entries)))
+    if (spare := gcd(1 << shift, *tops)) > 1:
+        tops = [top // spare for top in tops]
+    return tops, [(1 << shift) // spare] * len(tops)
 
 
 def _plain_ratio(entry: Any) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_poly, fmpz
 
 from exactsig.errors import LimitError
 from exactsig.numbers import Value
-from exactsig.relu.columns import Ratios
+from exactsig.relu.columns import SHARED_BITS, Ratios
 from exactsig.relu.risk.residual import Residual
 
 MAX_SLOPE_BITS = 2**31
@@ -22,20 +22,14 @@ class Polyline:
     """Segment i lies between points i - 1 and i. There the response is (slopes[i] x + levels[i]) / denominator."""
 
     def __init__(self, residual: Residual) -> None:
-        layer: Any = residual.layer
-        weights, biases, gains = layer.weights.ratios, layer.biases.ratios, layer.gains.ratios
+        layer = residual.layer
         # The background is a term whose boundary is the constant 1.
         extra: list[Any] = [*residual.jumps, ((fmpq(0), fmpq(1)), residual.background)]
-        self._slopes = _extended(_product(gains, weights), [piece[0] for _, piece in extra])
-        self._levels = _extended(_product(gains, biases), [piece[1] for _, piece in extra])
-        weights, biases = (
-            _extended(own, [u[i] for u, _ in extra]) for i, own in enumerate((weights, biases))
-        )
+        self._pieces = [piece for _, piece in extra]
+        rates, offsets, self._gains = _integer_neurons(layer)
         # Each term's boundary as rate * x + offset.
-        self._rates, self._offsets = (
-            list(map(mul, weights[0], biases[1])),
-            list(map(mul, biases[0], weights[1])),
-        )
+        self._rates = [*rates, *(int(w.p * b.q) for (w, b), _ in extra)]
+        self._offsets = [*offsets, *(int(b.p * w.q) for (w, b), _ in extra)]
         self._shift = shift = ordering_shift(self._rates)
         self._keys = [
             rate and (-offset << shift) // rate
@@ -69,7 +63,7 @@ class Polyline:
 
     @cached_property
     def term_denominators(self) -> Collection[int]:
-        return {*self._slopes[1], *self._levels[1]}
+        return {*self._gains[1], *(int(entry.q) for piece in self._pieces for entry in piece)}
 
     @cached_property
     def denominator(self) -> int:
@@ -82,20 +76,28 @@ class Polyline:
 
     @cached_property
     def slopes(self) -> list[int]:
-        return self._swept(self._slopes)
+        return self._swept(self._rates, 0)
 
     @cached_property
     def levels(self) -> list[int]:
-        return self._swept(self._levels)
+        return self._swept(self._offsets, 1)
 
-    def _swept(self, terms: Ratios) -> list[int]:
-        factors = {bottom: self.denominator // bottom for bottom in self.term_denominators}
-        scaled, rates = list(map(mul, terms[0], map(factors.__getitem__, terms[1]))), self._rates
-        # Far to the left, the terms with negative rates are the active ones.
-        start = sum(
-            [a for a, rate, offset in zip(scaled, rates, self._offsets, strict=True) if (rate or -offset) < 0]
-        )
-        changes = [scaled[term] if rates[term] > 0 else -scaled[term] for term in self._order]
+    @cached_property
+    def _scaled_gains(self) -> Sequence[int]:
+        return _over(self._gains, self.denominator)
+
+    @cached_property
+    def _starts_active(self) -> list[bool]:
+        """Far to the left, the terms with negative rates are the active ones."""
+        return [
+            rate < 0 if rate else offset > 0 for rate, offset in zip(self._rates, self._offsets, strict=True)
+        ]
+
+    def _swept(self, entries: list[int], index: int) -> list[int]:
+        extra = (int((piece[index] * self.denominator).p) for piece in self._pieces)
+        scaled, active = [*map(mul, self._scaled_gains, entries), *extra], self._starts_active
+        start = sum(compress(scaled, active))
+        changes = [-scaled[term] if active[term] else scaled[term] for term in self._order]
         return list(compress(accumulate(changes, initial=start), [True, *self._is_last]))
 
     def line(self, segment: int) -> fmpq_poly:
@@ -121,12 +123,26 @@ def ordering_shift(denominators: Sequence[int]) -> int:
     return 2 * max(max(denominators), -min(denominators)).bit_length()
 
 
-def _product(first: Ratios, second: Ratios) -> Ratios:
-    return list(map(mul, first[0], second[0])), list(map(mul, first[1], second[1]))
+def _integer_neurons(layer: Any) -> tuple[Sequence[int], Sequence[int], Ratios]:
+    """Rates, offsets and gains, such that each neuron is gain * relu(rate * x + offset)."""
+    weights, biases, (gains, bottoms) = layer.weights.ratios, layer.biases.ratios, layer.gains.ratios
+    denominators = {*weights[1], *biases[1]}
+    if multiple_exceeds(denominators, SHARED_BITS):
+        bottoms = list(map(mul, bottoms, map(mul, weights[1], biases[1])))
+        return list(map(mul, weights[0], biases[1])), list(map(mul, biases[0], weights[1])), (gains, bottoms)
+    unit = lcm(*denominators)
+    products = {bottom: bottom * unit for bottom in set(bottoms)}
+    return _over(weights, unit), _over(biases, unit), (gains, list(map(products.__getitem__, bottoms)))
 
 
-def _extended(ratios: Ratios, more: Sequence[fmpq]) -> Ratios:
-    return [*ratios[0], *(int(entry.p) for entry in more)], [*ratios[1], *(int(entry.q) for entry in more)]
+def _over(ratios: Ratios, denominator: int) -> Sequence[int]:
+    """The numerators over a common multiple of the denominators."""
+    tops, bottoms = ratios
+    factors = {bottom: denominator // bottom for bottom in set(bottoms)}
+    if len(factors) != 1:
+        return list(map(mul, tops, map(factors.__getitem__, bottoms)))
+    (factor,) = factors.values()
+    return tops if factor == 1 else [top * factor for top in tops]
 
 
 def multiple_exceeds(numbers: Iterable[int], bits: int) -> bool:
