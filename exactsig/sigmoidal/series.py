@@ -121,5 +121,5 @@ def average_series(line: Line, kernel: Kernel, w: Value, kept: range | None) -> 
     most_bits = tails.most_bits() if polynomial is None or kept is None else None
     total = AverageSum(tails, profile, coefficients, kept)
     if isinstance(kernel, Gompertz):
-        coefficients = Steep(tails, coefficients)
+        coefficients = Steep(kernel, tails, coefficients)
     return Series(coefficients, total, kept, most_bits)

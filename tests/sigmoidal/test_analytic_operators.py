@@ -374,3 +374,26 @@ def test_patches_of_the_fejer_series_hold_its_integral(lower, upper, bits):
             )
             miss = patch.polynomial(x - patch.center) + arb(0, patch.error) - sum(parts).real
             assert miss.contains(0) and miss.rad() < 2.0**-bits
+
+
+def test_a_users_kernel_of_compact_support_needs_f_nearby_only():
+    kernel = custom_kernel("cos(pi*x/2)**2", support=(-1, 1))
+    s = quasi_interpolant("exp(x**2)", kernel, 4)
+    with precision(128):
+        expected = [
+            acb.integral(lambda t, _, k=k: (t / 2).cos_pi() ** 2 * ((t + k) ** 2 / 16).exp(), -1, 1).real
+            for k in range(-1, 3)
+        ]
+        assert_tight(list(s.coefficients.between(-1, 2).values()), expected)
+        terms = (c * kernel.psi(fmpq(1, 4) - k).ball() for k, c in enumerate(expected, -1))
+        assert_tight([s("1/16")], [sum(terms)])
+
+
+def test_the_symmetry_of_a_users_kernel_shows_a_zero():
+    kernel = custom_kernel(sigma="(1 + erf(x))/2")
+    assert quasi_interpolant("atan(x)", kernel, 3).coefficients[0].bounds(10) == (0, 0)
+
+
+def test_a_steep_sigmoid_as_f_in_two_spellings():
+    spellings = ("1/(1 + exp(-50*x))", "(1 + tanh(25*x))/2")
+    assert len({quasi_interpolant(f, "logistic", 4)("1/3").digits(25) for f in spellings}) == 1

@@ -75,7 +75,7 @@ class Gompertz(AnalyticKernel):
         return (height * self.beta.ball()).sec()
 
     def ramp_ball(self, t: arb) -> arb:
-        return self._hazard(t).expint(arb(1)) / self.beta.ball()
+        return -(-self._hazard(t)).ei() / self.beta.ball()
 
     def moment_balls(self, count: int) -> list[arb]:
         # The moment generating function is alpha**(s/beta) Γ(1 - s/beta).

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from operator import truediv
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
@@ -13,7 +14,6 @@ from exactsig.progress import track
 from exactsig.sigmoidal.kernels import AnalyticKernel, Decay, Gompertz, Kernel
 from exactsig.sigmoidal.line import ADVICE, Line
 from exactsig.sigmoidal.terms.base import Exact, Terms, plain
-from exactsig.sigmoidal.terms.beyond import beyond_support
 from exactsig.sigmoidal.terms.direct import direct_integrals
 from exactsig.sigmoidal.terms.lattice import Lattice
 from exactsig.sigmoidal.terms.products import around_zero
@@ -48,11 +48,12 @@ class Tails:
         self.kernel, self.line, self.w = kernel, line, w
         with precision(64):
             self._least_w, self._rate = hull(w)[0], hull(kernel.decay.rate)[0]
-        self._room = self._rate - line.rate / self._least_w
-        self.may_widen = kernel.decay.exponential and not line.is_guessed
+        self.may_widen = kernel.decay.exponential and kernel.support is None and not line.is_guessed
         """Whether looking farther away can give a tiny result more digits."""
-        is_outweighed = self._room > 0 or (line.rate == 0 and kernel.decay.power - line.power_bound()[1] > 1)
-        if not is_outweighed:
+        if kernel.support is not None:
+            return
+        self._room = self._rate - line.rate / self._least_w
+        if not (self._room > 0 or (line.rate == 0 and kernel.decay.power - line.power_bound()[1] > 1)):
             raise InputError(
                 f"f: it may grow too fast for the integrals against {kernel} to converge; {ADVICE}"
             )
@@ -63,7 +64,12 @@ class Tails:
             return hull(Value(lower) / self.w)[0], hull(Value(upper) / self.w)[1]
 
     def around(self, ts: range) -> tuple[arb, Decay]:
-        """(C, bound) such that |φ(u) f((t + u)/w)| <= C bound(u) for t in the closed stretch."""
+        """(C, bound) such that |φ(u) f((t + u)/w)| <= C bound(u) for t in the closed stretch.
+
+        C bounds what lies beyond the kernel's reach, and so is 0 for a compact support.
+        """
+        if self.kernel.support is not None:
+            return arb(0), self.kernel.decay
         decay, (lower, upper) = self.kernel.decay, self.in_x(ts.start, ts.stop)
         if not decay.exponential and not self.line.is_bounded:
             # max(1, |t + u|/w) is at most `largest` times 1 + |u|.
@@ -103,10 +109,18 @@ class Tails:
         fall = magnitude_bits(size) - min(map(magnitude_bits, ends))
         return min(max(fall, 0), 3 * GUARD_BITS + int(len(ks) * self._rate * 3 / 4))
 
+    @cached_property
+    def whole(self) -> Scaled | None:
+        """All of f, if its support is compact."""
+        radius = self.line.radius
+        return None if radius is None else Scaled(self.line.on(fmpq(-radius), fmpq(radius)), self.w)
+
     def is_steep(self, k: int) -> bool:
         """A guess at whether the term comes from the doubly exponential side of a Gompertz kernel."""
         if not (isinstance(self.kernel, Gompertz) and self.may_widen and self.line.is_bounded):
             return False
+        if self.whole is not None and self.whole.spans and k > hull(self.whole.spans[-1].end)[0]:
+            return True
         with precision(BOUND_BITS + abs(k).bit_length()):
             places = (arb(k - fmpq(1, 7) - back) / self.w.ball() for back in (1 / self._rate, 0))
             before, here = (enclose(self.line.formula, {"x": x}) for x in places)
@@ -120,7 +134,8 @@ class Tails:
 
     def window(self, lower: int, upper: int) -> tuple[Scaled, bool]:
         """f on a stretch of t, and whether it vanishes outside."""
-        (left, right), radius = self.in_x(lower, upper), self.line.radius
+        left, right = self.in_x(lower, upper)
+        radius = self.line.radius if self.kernel.support is None else None
         if radius is None:
             return Scaled(self.line.on(left, right), self.w), False
         complete = left <= -radius and radius <= right
@@ -142,18 +157,9 @@ class Averages(Terms):
         for block in track(list(blocks(ks, _BLOCK)), "coefficients"):
             if isinstance(self._tails.kernel, AnalyticKernel):
                 found.update(self._where_slow(block))
-                found.update(self._where_beyond(block))
             for run in runs([k for k in block if k not in found], self.gap):
                 found.update(zip(run, self._block(run), strict=True))
         return list(map(found.__getitem__, ks))
-
-    def _where_beyond(self, ks: range) -> Iterator[tuple[int, arb]]:
-        kernel, line = self._tails.kernel, self._tails.line
-        if isinstance(kernel, Gompertz) and line.radius is not None:
-            whole = Scaled(line.on(fmpq(-line.radius), fmpq(line.radius)), self._tails.w)
-            for k, ball in beyond_support(kernel, whole, line.height(), ks):
-                if ball.rel_accuracy_bits() >= _goal(ks) - GUARD_BITS:
-                    yield k, ball
 
     def _where_slow(self, ks: range) -> Iterator[tuple[int, arb]]:
         """The terms for which f varies so slowly that one polynomial P holds as far as the kernel reaches."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from flint import acb, arb, fmpq
 
+from exactsig.calculus.exponentials import steadied
 from exactsig.formulas import Formula, enclose, enclose_analytic
 from exactsig.numbers import Grade, magnitude_bits
 from exactsig.sigmoidal.terms.runs import blocks, hull
@@ -74,7 +75,12 @@ class Cover:
     def _peak(self, span: Span, box: Box) -> arb:
         height = self.height * fmpq(65, 64)
         z = acb(arb((box.lower + box.upper) / 2, (box.upper - box.lower) / 2 + height), arb(0, height))
-        return _tiled_peak(span.formula, z / self._scaled.w.ball(), _TILINGS if len(box.steps) == 1 else 0)
+        z /= self._scaled.w.ball()
+        if (peak := _tiled_peak(span.formula, z, 0)).is_finite():
+            return peak
+        # 1 + exp(-50x) has no zeros for x < -1, but on a box its ball holds 0.
+        formula = steadied(span.formula, z.real.mid().fmpq())
+        return _tiled_peak(formula, z, _TILINGS if len(box.steps) == 1 else 0)
 
 
 def _tiled_peak(formula: Formula, z: acb, depth: int) -> arb:

@@ -2,7 +2,8 @@
 
 from flint import arb
 
-from exactsig.calculus import integrate
+from exactsig.calculus import Function
+from exactsig.calculus.paving import integral_over
 from exactsig.errors import Unsupported
 from exactsig.formulas import constant, substitute, variable
 from exactsig.numbers import Value
@@ -17,13 +18,14 @@ def direct_integrals(kernel: Kernel, scaled: Scaled, ks: range) -> list[arb]:
     if phi is None:
         raise Unsupported(f"the kernel {kernel} has no formula for φ")
     for k in track(ks, "coefficients"):
-        shift, total = substitute(phi, {"x": constant(w) * variable("x") - k}), arb(0)
+        shift, pieces = substitute(phi, {"x": constant(w) * variable("x") - k}), []
         for span in scaled.spans:
             left, right = span.left, span.right
             if kernel.support is not None:
                 left = max(left, Value(k + kernel.support[0]) / w)
                 right = min(right, Value(k + kernel.support[1]) / w)
             if left < right:
-                total += integrate(shift * span.formula, left, right).ball()
-        totals.append(total * w.ball())
+                pieces += Function(shift * span.formula, left, right).pieces
+        # Taken together, the pieces that add next to nothing cost next to nothing.
+        totals.append(integral_over(pieces) * w.ball() if pieces else arb(0))
     return totals
