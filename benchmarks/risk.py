@@ -132,10 +132,14 @@ def gradient_case(problem: Problem, size: str) -> Case:
         total = Value.sum(entry * output for entry, output in zip(gradient["outputs"], outputs, strict=True))
         return bool((total + gradient["offset"]).digits(28) == (risk * degree).digits(28))
 
+    risks = [Peer("exactsig's risk alone", ours(problem, exact=False), 0.2)]
+    if risks[0].run().rational is None:
+        # The gradient's entries are shorter than the risk, and may stay exact where it does not.
+        risks.append(Peer("exactsig's exact risk alone", ours(problem), 0.2))
     return Case(
         f"Whole gradient of the {problem['loss']} risk, {size}",
         lambda: evaluate({**problem, "compute": ["gradient"]}).results["gradient"],
-        [Peer("exactsig's risk alone", ours(problem, exact=False), 0.2)],
+        risks,
         euler,
     )
 

@@ -107,3 +107,21 @@ def test_size_limit(monkeypatch):
     monkeypatch.setattr(module, "MAX_PARAMETERS", 5)
     with pytest.raises(LimitError):
         Network([1, 1], [0, 0], [1, 1])
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [[0.1, -3.0, 0.0], [0.0, -0.0], [0.5, 6.0], [1e30, 2.0**80], [5e-324, 1.0], [1e308, 0.3], [1e-20, 1e9]],
+)
+def test_floats_of_any_size_are_read_exactly(entries):
+    network = Network(entries, entries, entries)
+    assert [bias.to_fraction() for bias in network.biases] == list(map(Fraction, entries))
+
+
+@pytest.mark.parametrize("entry", [float("nan"), float("inf")])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_float_that_is_not_finite_is_named(entry, place):
+    biases = [0.5, 0.25]
+    biases[place] = entry
+    with pytest.raises(InputError, match=rf"biases\[{place}\]"):
+        Network([1, 1], biases, [1, 1])

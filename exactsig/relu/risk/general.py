@@ -53,13 +53,15 @@ class Cellwise:
 
     def moments(self) -> Moments:
         task = self.task
-        task.refuse_corners(self._whole)
         weighted = [task.slope * x for x in _coordinates(task)]
         if self.measure.intervals() is None and not (self.box and task.residual.is_rational):
+            task.refuse_corners(self._whole)
             sides = [select(affine_formula(u), 0, 0, 1) for u in task.residual.activations[: task.watched]]
             return task.moments([self._whole(root * side) for side in (*sides, ONE) for root in weighted])
+        cells = list(self._cells())
+        task.refuse_corners(lambda root: Value.sum(integral(root) for integral, _ in cells))
         shares: dict[int, list[list[Value]]] = {key: [] for key in task.keys}
-        for integral, active in self._cells():
+        for integral, active in cells:
             share = list(map(integral, weighted))
             for key in (WHOLE, *(j for j in active() if j < task.watched)):
                 shares[key].append(share)

@@ -395,3 +395,10 @@ def test_arguments_of_the_wrong_type(call, message):
 
 def test_an_empty_array_of_weights_tells_the_inputs():
     assert Network(np.zeros((0, 3)), [], []).inputs == 3
+
+
+def test_gradient_at_a_corner_of_the_loss_on_a_box_with_irrational_sides():
+    network, box = Network([[1, 0]], [0], [1]), [(-1, "sqrt(2)"), (0, "pi")]
+    assert risk_gradient(network, -1, box, loss="absolute")["outputs"][0].digits(30) == PI.digits(30)
+    with pytest.raises(NoGradient):
+        risk_gradient(network, 0, box, loss="absolute")
