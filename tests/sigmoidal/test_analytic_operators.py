@@ -397,3 +397,21 @@ def test_the_symmetry_of_a_users_kernel_shows_a_zero():
 def test_a_steep_sigmoid_as_f_in_two_spellings():
     spellings = ("1/(1 + exp(-50*x))", "(1 + tanh(25*x))/2")
     assert len({quasi_interpolant(f, "logistic", 4)("1/3").digits(25) for f in spellings}) == 1
+
+
+@pytest.mark.parametrize("bits", [24, 50, 100])
+@pytest.mark.parametrize(
+    ("f", "g", "w"),
+    [
+        ("1/(1 + 25*x**2)", lambda y: 1 / (1 + 25 * y * y), "40"),
+        ("2 + sin(x)", lambda y: 2 + y.sin(), "pi/2"),
+    ],
+)
+def test_a_long_run_of_an_f_that_is_far_smoother_than_the_kernel(f, g, w, bits):
+    found = quasi_interpolant(f, "gompertz(2, 3)", w).coefficients.between(-150, 150)
+    with precision(bits):
+        enclose_all(list(found.values()))
+    with precision(128):
+        for k in (-150, -1, 0, 77, 150):
+            ball, expected = found[k].enclosure, quadrature("gompertz(2, 3)", [g], LINE, w, k)
+            assert ball.overlaps(expected) and ball.rel_accuracy_bits() > bits - 10

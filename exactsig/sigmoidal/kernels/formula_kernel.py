@@ -55,6 +55,8 @@ class FormulaKernel(Kernel):
         if inside is not None:
             self.support = inside.left.bounds(15)[0], inside.right.bounds(15)[1]
         self._is_even = parity(density, Value(0)) is Parity.EVEN
+        if inside is not None and len(inside.pieces) == 1 and inside.left.compare(-inside.right) == 0:
+            self._is_even = parity(inside.pieces[0].formula, Value(0)) is Parity.EVEN
         self.center = fmpq(0) if self._is_even else None
         self._table: _Table | None = None
         self._checks = Checks(self, decay_is_proved=not assumed)

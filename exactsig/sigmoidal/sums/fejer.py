@@ -15,8 +15,8 @@ from exactsig.progress import track
 from exactsig.sigmoidal.kernels import Fejer
 from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
 from exactsig.sigmoidal.targets import height
-from exactsig.sigmoidal.terms.band import NEAR, BandIntegrals, nodal
-from exactsig.sigmoidal.terms.products import slide
+from exactsig.sigmoidal.terms.band import NEAR, BandIntegrals
+from exactsig.sigmoidal.terms.products import nodal, slide
 from exactsig.sigmoidal.terms.runs import hull, widened, within
 from exactsig.sigmoidal.terms.scaled import Scaled
 

@@ -166,13 +166,11 @@ class Averages(Terms):
         size, slowed = self._tails.around(ks)
         reach = max(map(abs, self._tails.reach(working_bits() + GUARD_BITS, slowed)))
         # P outgrows f at the edge, and a quarter more reach usually makes up for that.
-        reaches = reach, reach + reach // 4
-        scaled, _ = self._tails.window(ks[0] - reach - 2, ks[-1] + reach + 2)
+        longer = reach + reach // 4
+        scaled, _ = self._tails.window(ks[0] - longer - 2, ks[-1] + longer + 2)
         for span, block in _blocks_inside(scaled, ks, reach + 1):
-            for reach in reaches:
-                if reach > reaches[0] and not self._is_one_piece(block, reach + 1):
-                    break
-                balls = self._from_polynomial(scaled, span, block, reach, size * slowed.tail(arb(reach)))
+            for tried in (reach, longer) if _inside(span, block, longer + 1) == block else (reach,):
+                balls = self._from_polynomial(scaled, span, block, tried, size * slowed.tail(arb(tried)))
                 if balls is None:
                     break
                 # Where f falls steeply, the lattice rule keeps more digits.
@@ -180,9 +178,6 @@ class Averages(Terms):
                 if all(sum(map(abs, end), arb(0)) > least for end in (balls[:2], balls[-2:])):
                     yield from zip(block, balls, strict=True)
                     break
-
-    def _is_one_piece(self, ks: range, margin: int) -> bool:
-        return len(self._tails.line.on(*self._tails.in_x(ks[0] - margin, ks[-1] + margin)).pieces) == 1
 
     def _from_polynomial(
         self, scaled: Scaled, span: Span, ks: range, reach: int, tail: arb
@@ -241,9 +236,14 @@ class Averages(Terms):
 def _blocks_inside(scaled: Scaled, ks: range, margin: int) -> Iterator[tuple[Span, range]]:
     """Short blocks of k that stay `margin` within one piece."""
     for span in scaled.spans:
-        first, last = int(hull(span.start)[1].ceil()) + margin, int(hull(span.end)[0].floor()) - margin
-        for block in blocks(overlap(ks, range(first, last + 1)), _SHORT_BLOCK):
+        for block in blocks(_inside(span, ks, margin), _SHORT_BLOCK):
             yield span, block
+
+
+def _inside(span: Span, ks: range, margin: int) -> range:
+    return overlap(
+        ks, range(int(hull(span.start)[1].ceil()) + margin, int(hull(span.end)[0].floor()) - margin + 1)
+    )
 
 
 def _goal(ks: range) -> int:

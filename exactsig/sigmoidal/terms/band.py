@@ -5,14 +5,14 @@ corrections of the trapezoid rule thus become weights of its own samples, and co
 """
 
 import math
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import repeat
 from operator import add, mul, sub, truediv
 
-from flint import arb, arb_poly, fmpq, fmpq_poly
+from flint import arb, arb_poly, fmpq
 
 from exactsig.numbers import magnitude_bits, precision, working_bits
-from exactsig.sigmoidal.terms.products import at_both_signs, powers, slide, trimmed
+from exactsig.sigmoidal.terms.products import at_both_signs, nodal, powers, slide, trimmed
 from exactsig.sigmoidal.terms.profiles import BAND
 from exactsig.sigmoidal.terms.rule import Correction, Rule
 from exactsig.sigmoidal.terms.runs import BOUND_BITS, overlap, within
@@ -21,16 +21,6 @@ from exactsig.sigmoidal.terms.stencil import factorials
 
 # Nearer to 0, the closed forms cancel too much.
 NEAR = fmpq(1, 16)
-
-
-@lru_cache(maxsize=8)
-def nodal(count: int) -> tuple[fmpq_poly, list[fmpq], list[fmpq]]:
-    """The monic ω whose roots are the 2 count half-integers nearest to 0, those roots, and 1/ω' at each."""
-    roots, scales = [fmpq(2 * i + 1, 2) for i in range(-count, count)], factorials(2 * count)
-    factors = [fmpq_poly([-root * root, 0, 1]) for root in roots[count:]]
-    while len(factors) > 1:
-        factors = [math.prod(factors[i : i + 2], start=fmpq_poly([1])) for i in range(0, len(factors), 2)]
-    return factors[0], roots, [fmpq((-1) ** (i + 1), scales[i] * scales[-1 - i]) for i in range(2 * count)]
 
 
 class _Waves:

@@ -76,14 +76,14 @@ class Cover:
         height = self.height * fmpq(65, 64)
         z = acb(arb((box.lower + box.upper) / 2, (box.upper - box.lower) / 2 + height), arb(0, height))
         z /= self._scaled.w.ball()
-        if (peak := _tiled_peak(span.formula, z, 0)).is_finite():
+        if (peak := tiled_peak(span.formula, z, 0)).is_finite():
             return peak
         # 1 + exp(-50x) has no zeros for x < -1, but on a box its ball holds 0.
         formula = steadied(span.formula, z.real.mid().fmpq())
-        return _tiled_peak(formula, z, _TILINGS if len(box.steps) == 1 else 0)
+        return tiled_peak(formula, z, _TILINGS if len(box.steps) == 1 else 0)
 
 
-def _tiled_peak(formula: Formula, z: acb, depth: int) -> arb:
+def tiled_peak(formula: Formula, z: acb, depth: int) -> arb:
     """A bound on a box, by way of smaller ones where the formula's range is overestimated to reach a pole."""
     peak = enclose_analytic(formula, {"x": z}).abs_upper()
     if peak.is_finite() or depth == 0:
@@ -92,7 +92,7 @@ def _tiled_peak(formula: Formula, z: acb, depth: int) -> arb:
     # The formula is real, so the lower half of the box mirrors the upper.
     heights = _halves(z.imag)[z.imag.mid().is_zero() :]
     for tile in (acb(real, imag) for real in _halves(z.real) for imag in heights):
-        if not (found := _tiled_peak(formula, tile, depth - 1)).is_finite():
+        if not (found := tiled_peak(formula, tile, depth - 1)).is_finite():
             return found
         peak = peak.max(found)
     return peak.upper()

@@ -5,8 +5,9 @@ from operator import add
 from flint import arb, fmpq
 
 from exactsig.numbers import magnitude_bits, precision, working_bits
+from exactsig.sigmoidal.terms.coarse import coarse_grid, coarse_sums
 from exactsig.sigmoidal.terms.products import LONGEST_DOT_RUN, slide
-from exactsig.sigmoidal.terms.profiles import Profile
+from exactsig.sigmoidal.terms.profiles import Profile, Sampler
 from exactsig.sigmoidal.terms.rule import Rule
 from exactsig.sigmoidal.terms.runs import (
     BOUND_BITS,
@@ -20,6 +21,8 @@ from exactsig.sigmoidal.terms.scaled import Scaled
 
 # Fixed point is the faster while the terms differ in size by less than this many working precisions.
 _WIDEST = 32
+# With fewer samples for each unit of t, a coarser grid is not worth looking for.
+_FINE = 12
 
 
 class Lattice(Rule):
@@ -77,10 +80,12 @@ class Lattice(Rule):
             widest = working_bits() * (_WIDEST if len(ks) > LONGEST_DOT_RUN else 2)
             width = self._target + spread + GUARD_BITS if spread < widest else None
             with precision(max((width or 0) + GUARD_BITS, working_bits())):
-                phases = enumerate(self._sampled(cells))
-                pairs = [(values, sample(near, arb(fmpq(i, q)))) for i, values in phases]
-                sums = slide(pairs, cells, near, ks, width)
-            totals = [total / q + error for total, error in zip(sums, totals, strict=True)]
+                sums = self._coarse(sample, ks, near, cells, min(sizes), width)
+                if sums is None:
+                    phases = enumerate(self._sampled(cells))
+                    pairs = [(values, sample(near, arb(fmpq(i, q)))) for i, values in phases]
+                    sums = [total / q for total in slide(pairs, cells, near, ks, width)]
+            totals = list(map(add, sums, totals))
         for correction in self._corrections:
             if reached := overlap(ks, range(correction.cell - near[-1], correction.cell - near[0] + 1)):
                 offsets = range(correction.cell - reached[-1], correction.cell - reached[0] + 1)
@@ -88,6 +93,27 @@ class Lattice(Rule):
                     terms = profile.derivative_sum(correction.weights)(offsets, correction.phase.ball())
                 totals = list(map(add, totals, padded(terms[::-1], reached, ks)))
         return totals
+
+    def _coarse(
+        self, sample: Sampler, ks: range, near: range, cells: range, size: arb, width: int | None
+    ) -> list[arb] | None:
+        """The sums from fewer samples of g, if one smooth stretch holds all that they meet.
+
+        The rule's bounds hold for any finer step too, and none of its end terms is in reach.
+        """
+        if (
+            width is None
+            or self.q < _FINE
+            or len(ks) < 2 * len(near)
+            or cells != widened(ks, -near[0], near[-1])
+        ):
+            return None
+        span, nodes = self._stretches[0]
+        if not (nodes.start < cells.start * self.q and cells.stop * self.q < nodes.stop):
+            return None
+        w = self._scaled.w.ball()
+        grid = coarse_grid(span.formula, w, cells, self.q, size, self._target)
+        return grid and coarse_sums(span.formula, w, grid, self.q, sample, ks, near, width)
 
 
 class Lattices:

@@ -1,11 +1,12 @@
 """Products and values of long polynomials of balls, arranged for speed."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, repeat
 from operator import add, mul, sub
 
-from flint import arb, arb_poly, fmpz_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
 
 from exactsig.numbers import magnitude_bits, precision, working_bits
 from exactsig.sigmoidal.terms.runs import overlap, padded, within
@@ -106,3 +107,14 @@ def around_zero(polynomial: arb_poly, reach: int) -> list[arb]:
 def powers(ratio: arb, count: int, first: arb | int = 1) -> list[arb]:
     """first, first ratio, first ratio**2, and so on."""
     return list(accumulate(repeat(ratio, count - 1), mul, initial=arb(first))) if count else []
+
+
+@lru_cache(maxsize=8)
+def nodal(count: int) -> tuple[fmpq_poly, list[fmpq], list[fmpq]]:
+    """The monic ω whose roots are the 2 count half-integers nearest to 0, those roots, and 1/ω' at each."""
+    roots = [fmpq(2 * i + 1, 2) for i in range(-count, count)]
+    scales = list(accumulate(range(1, 2 * count), mul, initial=1))
+    factors = [fmpq_poly([-root * root, 0, 1]) for root in roots[count:]]
+    while len(factors) > 1:
+        factors = [math.prod(factors[i : i + 2], start=fmpq_poly([1])) for i in range(0, len(factors), 2)]
+    return factors[0], roots, [fmpq((-1) ** (i + 1), scales[i] * scales[-1 - i]) for i in range(2 * count)]

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import groupby
-from operator import truediv
+from operator import mul, truediv
 
 from flint import arb, arb_poly, fmpq
 
@@ -40,14 +40,14 @@ _ROUGH_COST = 20
 class Correction:
     """What the place t adds to each integral: a combination of derivatives of φ at t - k."""
 
-    def __init__(self, place: Value) -> None:
+    def __init__(self, place: Value, weigh: Callable[[], arb_poly]) -> None:
         self.cell = int(hull(place)[0].floor())
         self.phase = place - self.cell
-        self.parts: list[Callable[[], arb_poly]] = []
+        self._weigh = weigh
 
     @cached_property
     def weights(self) -> arb_poly:
-        return sum((part() for part in self.parts), arb_poly())
+        return self._weigh()
 
 
 class Rule:
@@ -74,7 +74,10 @@ class Rule:
         self._masses = [arb(0)] * len(self.cells)
         self._stretches: list[tuple[Span, range]] = []
         self._corrections: list[Correction] = []
+        # The latest end of a stretch, the last node up to it, and the pieces that meet there.
         self._last_end: Value | None = None
+        self._node = 0
+        self._sides: list[tuple[Span, int]] = []
         self._samples: dict[tuple[range, int], list[list[arb]]] = {}
         for span, boxes in zip(scaled.spans, cover.boxes, strict=True):
             for rough, group in groupby(boxes, key=lambda box: box.peak is None):
@@ -130,13 +133,15 @@ class Rule:
             self._weigh(range(int(box.lower.floor()), int(box.upper.floor()) + 1), peak)
         nodes = []
         for place, sign, peak in ((start, 1, peaks[0]), (end, -1, peaks[-1])):
-            node = int((hull(place)[0] * self.q).floor())
-            nodes.append(node + 1)
             # The two sides of a kink share one correction.
             if self._last_end is None or sign < 0 or self._last_end.compare(place) != 0:
-                self._corrections.append(Correction(place))
+                self._node, self._sides = int((hull(place)[0] * self.q).floor()), []
+                self._corrections.append(
+                    Correction(place, partial(self._end_weights, self._sides, place, self._node))
+                )
+            nodes.append(self._node + 1)
+            self._sides.append((span, sign))
             correction = self._corrections[-1]
-            correction.parts.append(partial(self._end_weights, span, place, node, sign))
             # Each of the J end terms is at most 4 d peak/(2π q d).
             self._weigh(range(correction.cell, correction.cell + 1), 4 * self._height * peak)
         self._last_end = end
@@ -149,8 +154,11 @@ class Rule:
         scales = map(truediv, powers(2 * arb.pi(), count), factorials(count))
         return [arb.bernoulli(j) * scale for j, scale in enumerate(scales)]
 
-    def _end_weights(self, span: Span, place: Value, node: int, sign: int) -> arb_poly:
-        """The weights of φ's derivatives in the end terms. Each series is scaled to have terms of size 1 or less."""
+    def _end_weights(self, sides: list[tuple[Span, int]], place: Value, node: int) -> arb_poly:
+        """The weights of φ's derivatives in the end terms of the pieces that start (1) or end (-1) at a place.
+
+        Each series is scaled to have terms of size 1 or less.
+        """
         order, scales, t, turn = self._order, factorials(self._order + 1), place.ball(), 2 * arb.pi()
         # The least unit of length that does so, since a profile magnifies the errors of high orders.
         d = arb(self._height * fmpq(3, 8))
@@ -159,18 +167,20 @@ class Rule:
             [(self._bernoulli, exponential)], range(1, order + 1)
         )  # (2π)**j B_j({t/h})/j!
         # By Leibniz's rule, the weight of φ^(m) is the sum over i of series[m + i] g^(i)/(i! m!).
-        steps = powers(-1 / (turn * self.q * d), order + 1)[1:]
-        series = [b * step * scale * d for b, step, scale in zip(bernoulli, steps, scales, strict=False)]
-        terms = order if span.polynomial is None else span.polynomial.length()
-        local = self._scaled.taylor(span, t, terms)(arb_poly([0, d])).coeffs()
-        sums = fixed_product([(series[::-1], local)], range(order))[::-1]
-        return arb_poly(list(map(truediv, sums, scales)))(arb_poly([0, d])) * sign
+        steps = powers(-1 / (turn * self.q * d), order, -1 / (turn * self.q))
+        series, jump = list(map(mul, map(mul, bernoulli, steps), scales)), arb_poly()
+        for span, sign in sides:
+            jump += (
+                self._scaled.taylor(span, t, order if span.polynomial is None else span.polynomial.length())
+                * sign
+            )
+        sums = fixed_product([(series[::-1], jump(arb_poly([0, d])).coeffs())], range(order))[::-1]
+        return arb_poly(list(map(truediv, sums, scales)))(arb_poly([0, d]))
 
     def _add_rough(self, span: Span, boxes: list[Box]) -> None:
         for _, lower, upper, _ in boxes:
             part, middle = Part(self._scaled, span, lower, upper), (lower + upper) / 2
-            correction = Correction(Value(middle))
-            correction.parts.append(partial(self._moment_weights, part, lower, upper))
+            correction = Correction(Value(middle), partial(self._moment_weights, part, lower, upper))
             self._corrections.append(correction)
             self._weigh(range(correction.cell, correction.cell + 1), part.mass(lower, upper))
         self._last_end = None
