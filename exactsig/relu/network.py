@@ -142,7 +142,8 @@ class Network(Response):
     ) -> None:
         rows = listed(weights, "weights")
         slopes = None if skip is None else listed(skip, "skip") if is_list(skip) else [skip]
-        if slopes is None and not rows and len(shape := getattr(weights, "shape", ())) == 2:
+        shape: Sequence[int] = getattr(weights, "shape", ())
+        if slopes is None and not rows and len(shape) == 2:
             slopes = [0] * shape[1]
         self._flat_weights = bool(rows) and not is_list(rows[0])
         self._flat_skip = skip is not None and not is_list(skip)

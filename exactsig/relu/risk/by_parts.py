@@ -7,7 +7,7 @@ Let G(m, k) be the k-fold primitive of g_m. Where N has slope A, integration by 
 N is continuous at a breakpoint, so only the terms with i > 0 make E jump there.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from math import lcm, perm
 from operator import add, mul, sub
@@ -123,7 +123,7 @@ def _in_integers(
 
 
 def _by_horner(
-    values: dict[Key, Iterator[Any]],
+    values: Mapping[Key, Iterator[Any]],
     outputs: Iterable[Any],
     factors: dict[int, Any],
     common: list[int] | None,
@@ -137,4 +137,4 @@ def _by_horner(
             if e == power:
                 term = entries if factors[i] is None else map(mul, entries, factors[i])
                 total = map(add, total, term) if total else term
-    return total if common is None else map(mul, total, common)  # type: ignore[no-any-return]
+    return total if common is None else map(mul, total, common)
