@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
 
 from flint import arb, fmpq
@@ -187,10 +187,20 @@ class ErrorCurve(Curve):
     def corner(self, lower: fmpq, upper: fmpq) -> Value | None:
         if (upper - lower) * self._w > 1:
             return None
-        slopes = self.operator.derivative(Value.between(*self._clipped(lower, upper)))
+        return self.target.corner(lower, upper, self._slopes(*self._clipped(lower, upper)))
+
+    def _slopes(self, left: Value, right: Value) -> arb:
+        """The range of the operator's derivative."""
+        if isinstance(self.operator.kernel, BSpline) and left < right:
+            # The search has the terms of these patches at hand. One without an error is the operator itself.
+            patches = self.operator.patches(left, right)
+            if all(patch.error.is_zero() for patch in patches):
+                ranges = (
+                    p.polynomial.derivative()(p.left.ball().union(p.right.ball()) - p.center) for p in patches
+                )
+                return reduce(arb.union, ranges)
         with precision(_SLOPE_BITS + self.guard_bits):
-            tilt = slopes.ball()
-        return self.target.corner(lower, upper, tilt)
+            return self.operator.derivative(Value.between(left, right)).ball()
 
 
 def _difference(first: Recentred, second: Recentred) -> Tube:

@@ -24,10 +24,10 @@ _LEAST_GAIN = 3
 
 
 class Grid(NamedTuple):
-    """`rate` nodes for each unit of t. The interpolant at 2 `count` of them is within `error` of g."""
+    """`rate` nodes for each unit of t. The interpolant at 2 `half` of them is within `error` of g."""
 
     rate: int
-    count: int
+    half: int
     error: arb
 
 

@@ -82,9 +82,12 @@ class Lattice(Rule):
             with precision(max((width or 0) + GUARD_BITS, working_bits())):
                 sums = self._coarse(sample, ks, near, cells, min(sizes), width)
                 if sums is None:
-                    phases = enumerate(self._sampled(cells))
-                    pairs = [(values, sample(near, arb(fmpq(i, q)))) for i, values in phases]
-                    sums = [total / q for total in slide(pairs, cells, near, ks, width)]
+                    met, phases = (
+                        overlap(near, widened(cells, ks[-1], -ks[0])),
+                        enumerate(self._sampled(cells)),
+                    )
+                    pairs = [(values, sample(met, arb(fmpq(i, q)))) for i, values in phases]
+                    sums = [total / q for total in slide(pairs, cells, met, ks, width)]
             totals = list(map(add, sums, totals))
         for correction in self._corrections:
             if reached := overlap(ks, range(correction.cell - near[-1], correction.cell - near[0] + 1)):
