@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from exactsig.calculus.arches import without_arch
 from exactsig.calculus.model import Model
 from exactsig.calculus.paving import integral_over
 from exactsig.calculus.pieces import Piece, distinct_in_order, split
@@ -148,7 +149,7 @@ class Function:
                     c * (piece.right**k - piece.left**k) / k for k, c in enumerate(coefficients, 1)
                 ]
             else:
-                others.append(piece)
+                others.append(without_arch(piece))
         if others:
             _check_integrable(others)
             closed_forms.append(Value.computed(lambda: integral_over(others), self.grade))

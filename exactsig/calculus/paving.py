@@ -16,7 +16,7 @@ from exactsig.calculus.primitives import by_primitive
 from exactsig.calculus.quadrature import gauss_mean, series_mean
 from exactsig.calculus.singularities import SingularEnd
 from exactsig.errors import Undecided
-from exactsig.formulas import Formula, enclose
+from exactsig.formulas import Formula, enclose, evaluate
 from exactsig.numbers import Grade, Value, magnitude_bits, precision, rational_ends, working_bits
 from exactsig.progress import report
 
@@ -97,12 +97,16 @@ class _Paving:
                 break
             *_, interval, values = heapq.heappop(self.queue)
             if looked_at > MAX_INTERVALS or (looked_at % 256 == 255 and self._is_hopeless()):
-                raise Undecided(f"the formula varies too fast near x = {shown(Value(interval.lower))}")
+                raise Undecided(f"the formula varies too fast near x = {self._shown(interval)}")
             if looked_at % 256 == 255:
                 report(f"modelling the function: {len(self.found):,} panels")
             with precision(working_bits() + self._extra_bits(interval)):
                 self._cover(interval, values)
         return [panel for *_, panel in sorted(self.found, key=lambda entry: entry[:2])]
+
+    def _shown(self, interval: _Interval) -> str:
+        place, point = self.pieces[interval.piece].place, Value(interval.lower)
+        return shown(point if place is None else evaluate(place, {"x": point}))
 
     def _extra_bits(self, interval: _Interval) -> int:
         """What it takes to tell the ends apart, and for a stubborn interval, to see past terms that cancel."""
@@ -201,7 +205,7 @@ class _Paving:
                 (index, lower, TaylorPanel(*interval.ends(), hull(lower, upper).mid(), *fitted))
             )
         elif self._depth(interval) > 12 * self.bits + (0 if is_estimated else 4096):
-            raise Undecided(f"the formula seems to be singular near x = {shown(Value(lower))}")
+            raise Undecided(f"the formula seems to be singular near x = {self._shown(interval)}")
         else:
             middle = (lower + upper) / 2
             for half in (

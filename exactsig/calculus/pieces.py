@@ -40,6 +40,8 @@ class Piece:
     right: Value
     formula: Formula
     is_smooth: bool = True
+    # After a substitution, the user's x in terms of this piece's.
+    place: Formula | None = None
 
     @property
     def polynomial(self) -> fmpq_poly | None:

@@ -29,6 +29,17 @@ def _legendre_rule(count: int, bits: int) -> tuple[list[arb], list[arb]]:
     return [node for node, _ in pairs], [weight for _, weight in pairs]
 
 
+def _step(count: int) -> int:
+    """Sizes of rules are multiples of this. They are few, since a rule's nodes cost more than its samples do."""
+    return 1 << max(count.bit_length() - 2, 0)
+
+
+def _largest_rule() -> int:
+    # A rule's nodes take quadratic time, so at high precision more panels with a smaller rule are cheaper.
+    count = int(min(0.6 * working_bits() + 32, 0.14 * working_bits() + 300))
+    return count - count % _step(count)
+
+
 def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] | None:
     """How many nodes give the mean over a part of `span` to the tolerance, and their error.
 
@@ -36,9 +47,11 @@ def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] 
     Approximation Theory and Approximation Practice, Theorem 19.3.
     """
     best: tuple[int, arb] | None = None
-    center, radius = span.mid(), span.rad()
+    center, radius, largest, fewest = span.mid(), span.rad(), _largest_rule(), math.inf
+    # The thinnest ellipse that suits the largest rule allows the widest panels.
+    thinnest = 2 ** (0.52 * working_bits() / largest)
     with bounding_precision(formula, center, radius):
-        for rho in _ELLIPSES:
+        for rho in sorted((*_ELLIPSES, thinnest)) if thinnest > _ELLIPSES[0] else _ELLIPSES:
             # A part's ellipse lies in the box around the whole span's.
             inverse = 1 / arb(rho)
             bound = bound_on_box(formula, center, radius * (rho + inverse) / 2, radius * (rho - inverse) / 2)
@@ -46,20 +59,17 @@ def _node_count(formula: Formula, span: arb, tolerance: arb) -> tuple[int, arb] 
                 break
             needed = min(magnitude_bits(bound) - magnitude_bits(tolerance), 2**40) + 3
             count = max(math.ceil(needed / (2 * math.log2(rho))), 2)
-            # Few distinct rules, since their nodes cost more than the samples do.
-            step = 1 << max(count.bit_length() - 2, 0)
-            count = -(-count // step) * step
-            if best is not None and count >= best[0]:
+            if count >= fewest:
                 break
-            best = count, (bound * 32 / (15 * (rho - 1)) * inverse ** (2 * count - 1)).upper()
+            fewest, count = count, count + -count % _step(count)
+            if count <= largest:
+                best = count, (bound * 32 / (15 * (arb(rho) - 1)) * inverse ** (2 * count - 1)).upper()
     return best
 
 
 def gauss_mean(formula: Formula, left: arb, right: arb, span: arb, tolerance: arb) -> arb | None:
     """The mean from left to right, which lie in `span`, if a rule of moderate size meets the tolerance."""
-    found = _node_count(formula, span, tolerance)
-    # A rule's nodes take quadratic time, so at high precision more panels with a smaller rule are cheaper.
-    if found is None or found[0] > min(0.6 * working_bits() + 32, 0.14 * working_bits() + 280):
+    if (found := _node_count(formula, span, tolerance)) is None:
         return None
     nodes, weights = legendre_rule(found[0])
     half = (right - left) / 2

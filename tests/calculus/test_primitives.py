@@ -5,10 +5,12 @@ import random
 import pytest
 from flint import acb, arb, fmpq
 
-from exactsig.calculus import integrate
+from exactsig.calculus import Function, integrate
+from exactsig.calculus.arches import without_arch
 from exactsig.calculus.primitives import by_primitive
 from exactsig.calculus.quadrature import series_mean
 from exactsig.calculus.singularities import SingularEnd
+from exactsig.errors import InputError, Undecided
 from exactsig.formulas import enclose_analytic, formula, number
 from exactsig.numbers import Value, precision
 
@@ -65,11 +67,29 @@ def test_other_formulas_have_no_primitive(text):
         ("log(3 - x)**3", -4, 3, "7*(log(7)**3 - 3*log(7)**2 + 6*log(7) - 6)"),
         ("exp(-x)/sqrt(x)", 0, 40, "sqrt(pi)*erf(sqrt(40))"),
         ("exp(-900*x)/sqrt(x)", 0, 1, "sqrt(pi)*erf(30)/30"),
+        ("x**2*sqrt(4 - x**2) + x + 1", -2, 2, "2*pi + 4"),
+        ("1/((3 + x)*sqrt(1 - x**2))", -1, 1, "pi/sqrt(8)"),
+        ("(6*(x - 1)*(4 - x))**(3/2)", 1, 4, "6**(3/2)*243*pi/128"),
+        ("log(x)/sqrt(x*(1 - x))", 0, 1, "-2*pi*log(2)"),
+        ("sqrt(1 - x**2)/(1 + x)", -1, 1, "pi"),
         ("cos(sqrt(x))/sqrt(x)", 0, "pi", "2*sin(sqrt(pi))"),
     ],
 )
 def test_closed_forms(integrand, left, right, expected):
     assert integrate(integrand, left, right).digits(100) == number(expected).digits(100)
+
+
+def test_a_root_at_both_ends_is_substituted_away():
+    (piece,) = Function("exp(x)/sqrt(1 - x**2)", -1, 1).pieces
+    assert without_arch(piece).formula.is_total
+    with precision(3400):
+        found = integrate(piece.formula, -1, 1).ball()
+        assert found.overlaps(arb.pi() * arb(1).bessel_i(0))
+        assert found.rel_accuracy_bits() > 3380
+    with pytest.raises(InputError, match="diverges at x = -1"):
+        integrate("(1 - x**2)**(-3/2)", -1, 1)
+    with pytest.raises(Undecided, match=r"too fast near x = 10[01]\."):
+        integrate("sqrt((x - 100)*(102 - x))*sin(1e9*x**2)", 100, 102).digits(15)
 
 
 def test_one_series_crosses_a_piece():
