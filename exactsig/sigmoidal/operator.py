@@ -75,27 +75,32 @@ class Operator:
     def coefficients(self) -> Coefficients:
         """k ↦ the integral in square brackets in the operator's definition, with the factor w of F and N."""
         kept = None if self.N is None else range(-self.N, self.N + 1)
-        lazily = partial(self._lazily, is_zero=partial(zeros.coefficient_vanishes, self))
+        lazily = partial(
+            self._lazily,
+            is_zero=partial(zeros.coefficient_vanishes, self),
+            most_bits=self.series.coefficient_bits,
+        )
         return Coefficients(self.series.coefficients, self.series.indices, kept, lazily)
 
     def _lazily(
-        self, enclose: Callable[[list[Key]], list[arb]], keys: Iterable[Key], is_zero: Callable[[Key], bool]
+        self,
+        enclose: Callable[[list[Key]], list[arb]],
+        keys: Iterable[Key],
+        is_zero: Callable[[Key], bool],
+        most_bits: int | None,
     ) -> list[Value]:
         def checked(some: list[Key]) -> list[arb]:
-            with self._useful_precision():
+            with _precision_up_to(most_bits):
                 balls, zero = enclose(some), arb(0)
             for i in [i for i, ball in enumerate(balls) if zero in ball]:
                 if not balls[i].is_zero() and is_zero(some[i]):
                     balls[i] = zero
             return balls
 
-        if self.series.most_bits is not None:
+        if most_bits is not None:
             return Value.vector(checked, keys, self.grade, reach=0)
         is_cheap = isinstance(self.kernel, PiecewiseKernel) or self.grade is Grade.ESTIMATED
         return Value.vector(checked, keys, self.grade, None if is_cheap else _DEAR_REACH)
-
-    def _useful_precision(self) -> AbstractContextManager[None]:
-        return precision(min(working_bits(), self.series.most_bits or working_bits()))
 
     def __call__(self, x: NumberLike) -> Value:
         return self.values([x])[0]
@@ -126,7 +131,11 @@ class Operator:
             return zeros.value_vanishes(self, ts[position], derivative)
 
         exact = [None] * len(ts) if self.w.rational is None else self.series.sum.exact(ts, derivative)
-        computed = self._lazily(enclose, range(len(ts)), is_zero) if any(v is None for v in exact) else exact
+        computed = (
+            self._lazily(enclose, range(len(ts)), is_zero, self.series.value_bits)
+            if any(v is None for v in exact)
+            else exact
+        )
         results: list[Value] = []
         for t, known, other in zip(ts, exact, computed, strict=True):
             value: Any = other if known is None else known * self.w if derivative else known
@@ -221,7 +230,7 @@ class Operator:
 
     def patches(self, lower: Value | None = None, upper: Value | None = None) -> list[patches.Patch]:
         """The approximant from lower to upper, by default on the interval, as polynomials with error bounds."""
-        with self._useful_precision():
+        with _precision_up_to(self.series.value_bits):
             return patches.patches(self, *self._window(lower, upper))
 
     def exact_pieces(
@@ -238,6 +247,10 @@ class Operator:
         from exactsig.sigmoidal.targets import height
 
         return height(self.function) if self._line is None else self._line.height()
+
+
+def _precision_up_to(bits: int | None) -> AbstractContextManager[None]:
+    return precision(min(working_bits(), bits or working_bits()))
 
 
 def _restored(loads: Callable[[bytes], dict[str, Any]], state: bytes) -> Operator:

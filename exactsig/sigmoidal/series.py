@@ -15,7 +15,7 @@ from exactsig.sigmoidal.sums.fejer import FejerSum
 from exactsig.sigmoidal.sums.smooth import AverageSum, SigmoidSum
 from exactsig.sigmoidal.sums.spline import SplineSum
 from exactsig.sigmoidal.targets import absolutely_continuous_slope, height
-from exactsig.sigmoidal.terms.averages import Averages, PolynomialAverages, Tails
+from exactsig.sigmoidal.terms.averages import Averages, PolynomialAverages, Tails, most_bits
 from exactsig.sigmoidal.terms.base import Terms, Truncated
 from exactsig.sigmoidal.terms.compact import StencilTerms
 from exactsig.sigmoidal.terms.filtered import Filtered
@@ -29,12 +29,13 @@ from exactsig.sigmoidal.terms.stencil import Stencil, shifted
 
 
 class Series(NamedTuple):
-    """`indices` are the k of a finite sum. Past `most_bits`, the kernel's slow tail hides any gain."""
+    """`indices` are the k of a finite sum. Past the given bits, a slow tail of the kernel hides any gain."""
 
     coefficients: Terms
     sum: Sum
     indices: range | None
-    most_bits: int | None = None
+    value_bits: int | None = None
+    coefficient_bits: int | None = None
 
 
 def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | None) -> Series:
@@ -61,7 +62,8 @@ def slope_series(function: Function, kernel: Kernel, w: Value, kept: range | Non
         raise Unsupported(f"f: its derivative has a singular point that can't be integrated against {kernel}")
     profile = profile_of(kernel)
     coefficients = formula_slopes(kernel, profile, slope)
-    return Series(coefficients, SigmoidSum(kernel, profile, coefficients, slope, start, indices), indices)
+    total = SigmoidSum(kernel, profile, coefficients, slope, start, indices)
+    return Series(coefficients, total, indices, None if indices else most_bits(kernel.decay))
 
 
 def _finite_sum(support: tuple[fmpq, fmpq], scaled: Scaled) -> range:
@@ -118,8 +120,9 @@ def average_series(line: Line, kernel: Kernel, w: Value, kept: range | None) -> 
     coefficients = (
         Averages(tails, profile) if polynomial is None else PolynomialAverages(kernel, polynomial, w)
     )
-    most_bits = tails.most_bits() if polynomial is None or kept is None else None
+    bits = None if kernel.decay.exponential else most_bits(tails.around(range(1))[1])
+    is_whole = bits is None or polynomial is not None or line.radius is not None
     total = AverageSum(tails, profile, coefficients, kept)
     if isinstance(kernel, Gompertz):
         coefficients = Steep(kernel, tails, coefficients)
-    return Series(coefficients, total, kept, most_bits)
+    return Series(coefficients, total, kept, None if is_whole and kept else bits, None if is_whole else bits)

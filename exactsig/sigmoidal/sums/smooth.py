@@ -15,7 +15,7 @@ from exactsig.numbers import Value, magnitude_bits, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.kernels import FormulaKernel, Kernel
 from exactsig.sigmoidal.sums.base import Local, Segment, Sum, grouped
-from exactsig.sigmoidal.terms.averages import DEEPEST, FARTHEST, Tails
+from exactsig.sigmoidal.terms.averages import FARTHEST, Tails
 from exactsig.sigmoidal.terms.base import Terms
 from exactsig.sigmoidal.terms.products import slide
 from exactsig.sigmoidal.terms.profiles import Strip
@@ -200,7 +200,7 @@ class AverageSum(SmoothSum):
         return ks if self._kept is None else overlap(ks, self._kept), offsets, rest.upper()
 
     def _may_widen(self, ks: range, depth: int) -> bool:
-        return self._tails.may_widen and len(ks) < FARTHEST // 8 and depth < DEEPEST
+        return self._tails.may_widen(depth) and len(ks) < FARTHEST // 8
 
     def _basis(self, t: arb, derivative: bool) -> arb:
         return self.kernel.psi_ball(t, int(derivative))

@@ -41,6 +41,14 @@ FARTHEST = 2**15
 DEEPEST = 2**24
 
 
+def most_bits(decay: Decay) -> int | None:
+    """The precision that is worth using for a sum or an integral that cuts off a tail like a power."""
+    if decay.exponential:
+        return None
+    with precision(BOUND_BITS):
+        return max(2 * GUARD_BITS - magnitude_bits(decay.tail(arb(FARTHEST // 16))), 32)
+
+
 class Tails:
     """How much f, far from a stretch of t, can add to an integral against the kernel."""
 
@@ -48,8 +56,6 @@ class Tails:
         self.kernel, self.line, self.w = kernel, line, w
         with precision(64):
             self._least_w, self._rate = hull(w)[0], hull(kernel.decay.rate)[0]
-        self.may_widen = kernel.decay.exponential and kernel.support is None and not line.is_guessed
-        """Whether looking farther away can give a tiny result more digits."""
         if kernel.support is not None:
             return
         self._room = self._rate - line.rate / self._least_w
@@ -86,14 +92,11 @@ class Tails:
         left, right = self.kernel.reach(bits)
         return max(left, -FARTHEST // 16), min(right, FARTHEST // 16)
 
-    def most_bits(self) -> int | None:
-        """The precision that is worth using, if the kernel is cut off where it still matters."""
-        if self.kernel.decay.exponential or self.line.radius is not None:
-            return None
-        with precision(BOUND_BITS):
-            return max(
-                2 * GUARD_BITS - magnitude_bits(self.around(range(1))[1].tail(arb(FARTHEST // 16))), 32
-            )
+    def may_widen(self, depth: int) -> bool:
+        """Whether to look beyond where the kernel has lost that many bits, for the digits of a tiny result."""
+        if self.kernel.support is not None or not self.kernel.decay.exponential:
+            return False
+        return depth < (3 * working_bits() if self.line.is_guessed else DEEPEST)
 
     def own_loss(self, bits: int, slowed: Decay) -> int:
         """The bits that the kernel alone loses, while its product with the growth of f loses that many."""
@@ -117,7 +120,7 @@ class Tails:
 
     def is_steep(self, k: int) -> bool:
         """A guess at whether the term comes from the doubly exponential side of a Gompertz kernel."""
-        if not (isinstance(self.kernel, Gompertz) and self.may_widen and self.line.is_bounded):
+        if not (isinstance(self.kernel, Gompertz) and self.line.is_bounded and not self.line.is_guessed):
             return False
         if self.whole is not None and self.whole.spans and k > hull(self.whole.spans[-1].end)[0]:
             return True
@@ -226,7 +229,7 @@ class Averages(Terms):
             rest += lattice.left_out(profile, ks, near)
             least = magnitude_bits(min(sizes)) - max(lattice.growth_bits - GUARD_BITS, 0)
             lacking = 0 if rest.is_zero() else magnitude_bits(rest) + bits - least
-            if lacking <= 0 or len(lattice.cells) > FARTHEST or depth > DEEPEST or not self._tails.may_widen:
+            if lacking <= 0 or len(lattice.cells) > FARTHEST or not self._tails.may_widen(depth):
                 with precision(working_bits() + profile.growth_bits):
                     sums, error = lattice.sums(profile, ks, near, sizes), within(rest)
                     return [total + error for total in sums]

@@ -10,7 +10,7 @@ from exactsig.formulas import Formula, enclose_analytic, samples
 from exactsig.numbers import precision
 from exactsig.sigmoidal.kernels import Gompertz, Kernel, Logistic
 from exactsig.sigmoidal.terms.products import powers
-from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull
+from exactsig.sigmoidal.terms.runs import BOUND_BITS, blocks, hull, runs
 from exactsig.sigmoidal.terms.stencil import factorials
 
 # Gives a function at n + phase for each n of a range.
@@ -139,6 +139,12 @@ BAND = _Band()
 class _FormulaProfile(Profile):
     def __init__(self, kernel: Kernel, phi: Formula, radius: fmpq) -> None:
         self._kernel, self._phi, self.radius = kernel, phi, radius
+        self._bounds: dict[int, arb] = {}
+
+    def bounds(self, offsets: range) -> list[arb]:
+        for run in runs(n for n in offsets if n not in self._bounds):
+            self._bounds.update(zip(run, super().bounds(run), strict=True))
+        return list(map(self._bounds.__getitem__, offsets))
 
     def bound(self, t: arb) -> arb:
         # Narrow boxes, since a formula overestimates its range.

@@ -17,7 +17,7 @@ from flint import arb, arb_poly, fmpq
 
 from exactsig.errors import LimitError
 from exactsig.formulas import samples
-from exactsig.numbers import Value, precision, working_bits
+from exactsig.numbers import Grade, Value, precision, working_bits
 from exactsig.progress import track
 from exactsig.sigmoidal.terms.cover import Box, Cover
 from exactsig.sigmoidal.terms.moments import Part
@@ -35,6 +35,7 @@ from exactsig.sigmoidal.terms.stencil import factorials
 MAX_SAMPLES = 2 * 10**7
 # A step with a singular point costs about as much as this many samples for each bit.
 _ROUGH_COST = 20
+_SHARED_STEPS = 32
 
 
 class Correction:
@@ -178,11 +179,15 @@ class Rule:
         return arb_poly(list(map(truediv, sums, scales)))(arb_poly([0, d]))
 
     def _add_rough(self, span: Span, boxes: list[Box]) -> None:
-        for _, lower, upper, _ in boxes:
-            part, middle = Part(self._scaled, span, lower, upper), (lower + upper) / 2
-            correction = Correction(Value(middle), partial(self._moment_weights, part, lower, upper))
-            self._corrections.append(correction)
-            self._weigh(range(correction.cell, correction.cell + 1), part.mass(lower, upper))
+        # Samples of a callable are dear, so its steps share models.
+        for group in blocks(range(len(boxes)), _SHARED_STEPS if span.formula.grade is Grade.ESTIMATED else 1):
+            part = Part(self._scaled, span, boxes[group[0]].lower, boxes[group[-1]].upper)
+            for _, lower, upper, _ in boxes[group.start : group.stop]:
+                correction = Correction(
+                    Value((lower + upper) / 2), partial(self._moment_weights, part, lower, upper)
+                )
+                self._corrections.append(correction)
+                self._weigh(range(correction.cell, correction.cell + 1), part.mass(lower, upper))
         self._last_end = None
 
     def _moment_weights(self, part: Part, lower: fmpq, upper: fmpq) -> arb_poly:
