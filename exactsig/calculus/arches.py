@@ -1,23 +1,37 @@
 """The substitution x = middle - half cos t, which smooths a square root that vanishes at both ends of a piece."""
 
-from flint import fmpq_poly
+from flint import arb, fmpq_poly
 
 from exactsig.calculus.pieces import Piece
+from exactsig.errors import LimitError
 from exactsig.formulas import (
     Formula,
     add,
     as_polynomial,
     call,
+    derivative,
+    enclose,
     from_polynomial,
     multiply,
+    nodes,
     substitute,
     variable,
 )
-from exactsig.numbers import PI, Value
+from exactsig.numbers import PI, Value, precision
+
+# The cosine of a wide ball is good to about 30 bits, and a steep function magnifies that error.
+_MAX_STEEPNESS = 2**24
 
 
 def without_arch(piece: Piece) -> Piece:
     """A piece with the same integral and no singular ends, or else the piece itself."""
+    try:
+        return _substituted(piece)
+    except LimitError:
+        return piece
+
+
+def _substituted(piece: Piece) -> Piece:
     left, right = piece.left.rational, piece.right.rational
     if left is None or right is None or piece.formula.is_total or not piece.is_smooth:
         return piece
@@ -33,7 +47,18 @@ def without_arch(piece: Piece) -> Piece:
     height, place = call("sin", angle) * half, left + half - call("cos", angle) * half
     integrand = add(height ** (power + 1) * substitute(rest, {"x": place}) for power, rest in terms)
     # Beside any other singularity, the cosine costs more than it saves.
-    return Piece(Value(0), PI, integrand, place=place) if integrand.is_total else piece
+    if not integrand.is_total or any(map(_is_steep, nodes(integrand))):
+        return piece
+    return Piece(Value(0), PI, integrand, place=place)
+
+
+def _is_steep(node: Formula) -> bool:
+    """Whether the node may have a layer too thin for the cosine's bounds. A fast wave has none."""
+    if node.op in ("constant", "variable", "add", "mul", "sin", "cos"):
+        return False
+    rate = node.args[1] if node.op == "pow" else derivative(node.args[0])
+    with precision(64):
+        return not abs(enclose(rate, {"x": arb(2, 2)})) < _MAX_STEEPNESS
 
 
 def _factored(node: Formula, arch: fmpq_poly) -> tuple[int, Formula]:

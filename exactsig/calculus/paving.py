@@ -174,7 +174,9 @@ class _Paving:
             budget = (self.tolerance * self.length).max(self.unit**4)
             panel, other = SingularEnd(piece.formula, point, side).panel((upper - lower) / 4, budget)
             self.found.append((index, lower - 1 if side > 0 else upper + 1, panel))
-            self.mass = self.mass.max(panel.absolute_integral(None, None)).upper()
+            # A power too close to -1 for this precision has no finite bound yet.
+            if (size := panel.absolute_integral(None, None)).is_finite():
+                self.mass = self.mass.max(size).upper()
             return other, None
         if point.rational is not None:
             return point.rational, None

@@ -10,12 +10,14 @@ from exactsig.formulas.tree import Formula, nodes
 _MAX_NODES = 400
 _MAX_TERMS = 20_000
 _MAX_EXPONENT = 1000
+# Of all the coefficients of one polynomial.
+_MAX_BITS = 2**22
 
 _Ratio = tuple[fmpq_mpoly, fmpq_mpoly]
 
 
 class TooLarge(Exception):
-    """The polynomials would have too many terms."""
+    """The polynomials would have too many terms, or too long ones."""
 
 
 def as_rational_function(root: Formula) -> tuple[fmpq_poly, fmpq_poly] | None:
@@ -72,9 +74,17 @@ def as_ratios(formulas: list[Formula]) -> list[_Ratio]:
     return [ratios[formula] for formula in formulas]
 
 
-def _times(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
-    if len(first) * len(second) > _MAX_TERMS:
+def _height(polynomial: fmpq_mpoly) -> int:
+    return max((int(coefficient.height_bits()) for coefficient in polynomial.coeffs()), default=0)
+
+
+def _check_size(terms: int, height: int) -> None:
+    if terms > _MAX_TERMS or terms * height > _MAX_BITS:
         raise TooLarge
+
+
+def _times(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
+    _check_size(len(first) * len(second), _height(first) + _height(second))
     return first * second
 
 
@@ -95,7 +105,8 @@ def _lowest(numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> _Ratio:
 
 def _power(base: _Ratio, exponent: int) -> _Ratio:
     size = abs(exponent)
-    if size > _MAX_EXPONENT or math.comb(size + max(map(len, base)) - 1, size) > _MAX_TERMS:
+    if size > _MAX_EXPONENT:
         raise TooLarge
+    _check_size(math.comb(size + max(map(len, base)) - 1, size), size * max(map(_height, base)))
     numerator, denominator = base if exponent >= 0 else base[::-1]
     return _lowest(numerator**size, denominator**size)

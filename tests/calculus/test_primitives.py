@@ -73,6 +73,10 @@ def test_other_formulas_have_no_primitive(text):
         ("log(x)/sqrt(x*(1 - x))", 0, 1, "-2*pi*log(2)"),
         ("sqrt(1 - x**2)/(1 + x)", -1, 1, "pi"),
         ("cos(sqrt(x))/sqrt(x)", 0, "pi", "2*sin(sqrt(pi))"),
+        ("x**(1e-60 - 1)", 0, 2, "1e60*2**1e-60"),
+        ("log(1 - x)*(1 - x)**(1e-200 - 1)*x", 0, 1, "1/(1 + 1e-200)**2 - 1e400"),
+        ("(1 + x/1e300)**-1000/3", 0, 1, "1/3"),
+        ("(x + 1e9000)**-1000/3", 0, 1, "exp(-9000000*log(10))/3"),
     ],
 )
 def test_closed_forms(integrand, left, right, expected):
@@ -90,6 +94,18 @@ def test_a_root_at_both_ends_is_substituted_away():
         integrate("(1 - x**2)**(-3/2)", -1, 1)
     with pytest.raises(Undecided, match=r"too fast near x = 10[01]\."):
         integrate("sqrt((x - 100)*(102 - x))*sin(1e9*x**2)", 100, 102).digits(15)
+
+
+@pytest.mark.parametrize("layer", ["exp(-1e12*x)", "exp(1e12*(x - 2))"])
+def test_a_thin_layer_under_a_root_at_both_ends(layer):
+    # pi exp(-z) I_0(z), by its asymptotic series.
+    expected = number("sqrt(pi/2e12)*(1 + 1/8e12 + 9/128e24)")
+    assert integrate(f"{layer}/sqrt(x*(2 - x))", 0, 2).digits(30) == expected.digits(30)
+
+
+def test_a_huge_power_of_a_root_at_both_ends_is_left_alone():
+    (piece,) = Function("(4 - 4*x**2)**(1e7 + 1/2)", -1, 1).pieces
+    assert without_arch(piece) is piece
 
 
 def test_one_series_crosses_a_piece():
