@@ -31,6 +31,8 @@ from exactsig.numbers import (
 MAX_STEPS = 200_000
 # FLINT factors, and isolates all the complex roots. Past this degree a search is faster, though not exact.
 MAX_ROOT_DEGREE = 200
+# With coefficients longer than this, roots may cluster so tightly that isolating them takes minutes.
+_LONG_BITS = 1000
 _CENTERED_ORDER = 10
 # Bisection depths at which a cluster is tested for a multiple zero with a closed form, and at which it is given up.
 _GUESS_DEPTHS = (12, 40, 100)
@@ -59,6 +61,10 @@ def factors(formula: Formula) -> list[Formula]:
 
 def zeros_of(formula: Formula, left: Value, right: Value) -> Zeros:
     """The zeros strictly between left and right. A formula that is identically zero is given none."""
+    if (polynomial := as_polynomial(formula)) is not None and polynomial.numer().height_bits() > _LONG_BITS:
+        with precision(128):
+            if not enclose(formula, {"x": left.ball().union(right.ball())}).contains(0):
+                return Zeros([])
     # A root that can't be told from an end is left to the general search, which can live with a doubt.
     with suppress(Undecided):
         if (roots := _polynomial_roots(formula)) is not None:
