@@ -60,6 +60,8 @@ def _rounded(cells: list[_Cell], points: Floats, dtype: str) -> Floats:
         low, high = head + (tail - error), head + (tail + error)
     rounded, inside = kind.round(high), (lows[cell_of] <= points) & (points <= highs[cell_of])
     proved = np.isfinite(high) & (kind.round(low) == rounded) & ~kind.is_tie(low) & ~kind.is_tie(high)
+    # The two zeros compare equal, but a negative number rounds to -0.
+    proved &= np.signbit(low) == np.signbit(high)
     return np.where(inside & proved, rounded, np.nan)
 
 

@@ -64,3 +64,15 @@ def test_a_rounding_within_the_error_is_left_open(dtype, tie):
     assert (rounded(tie / 8, tie / 32) == 1 + 2 * tie).all()
     assert np.isnan(rounded(tie / 8, tie / 4)).all()
     assert np.isnan(rounded(2.0**-100, 0)).all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_a_negative_value_is_never_rounded_to_the_positive_zero(dtype):
+    def rounded(error):
+        def constant(_):
+            return [Piece(arb(0), arb(1), arb(0), arb_poly([-1e-60]), arb(error))]
+
+        return rounded_by_expansions([constant], np.array([0.5]), dtype)[0]
+
+    assert repr(float(rounded(1e-70))) == "-0.0"
+    assert np.isnan(rounded(1e-55))
