@@ -160,7 +160,8 @@ def _balls(column: Column) -> list[arb]:
         return list(map(arb.__truediv__, map(arb, column.ratios[0]), column.ratios[1]))
     # An entry such as exp(-10**9) is too long as a fraction, so it goes wholly into the radius.
     floor = arb((1, -_DEPTH * working_bits()))
-    return [entry if abs(entry) > floor else arb(0, entry.abs_upper()) for entry in map(ball, column.scalars)]
+    # A value keeps its best enclosure, which may be far longer than is wanted here. The plus sign rounds it.
+    return [+x if abs(x) > floor else arb(0, x.abs_upper()) for x in map(ball, column.scalars)]
 
 
 def _middles(balls: list[arb]) -> Column:

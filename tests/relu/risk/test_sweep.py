@@ -173,3 +173,13 @@ def test_refusals():
             function(HAT, "1/sqrt(x)", (0, 1))
     with pytest.raises(Unsupported, match="exact"):
         risk(HAT, "sin(x)", (0, 1), exact=True)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_rounding_ignores_the_digits_that_a_weight_already_has(side):
+    end = Value(3).apply("log")
+    bias = -side * end
+    bias.digits(3000)
+    network = Network([side] * 25, [bias] * 25, [1] * 25)
+    found = risk(network, 0, (end, end + side)[::side], loss="power(1/2)")
+    assert found.digits(20) == "3.3333333333333333333"
