@@ -415,3 +415,31 @@ def test_a_long_run_of_an_f_that_is_far_smoother_than_the_kernel(f, g, w, bits):
         for k in (-150, -1, 0, 77, 150):
             ball, expected = found[k].enclosure, quadrature("gompertz(2, 3)", [g], LINE, w, k)
             assert ball.overlaps(expected) and ball.rel_accuracy_bits() > bits - 10
+
+
+@pytest.mark.parametrize("gap", ["exp(-200)", "pi/10**40"])
+@pytest.mark.parametrize("kernel", ["logistic", "tanh", "gompertz(2, 1)"])
+def test_two_jumps_that_almost_meet_at_a_sample(kernel, gap):
+    operator = quasi_interpolant(f"Piecewise((1, x < 1), (5, x < 1 + {gap}), (2, True))", kernel, w=2)
+    assert operator.coefficients[1].digits(20) == (2 - operator.kernel.sigma(1)).digits(20)
+
+
+def test_a_kink_just_inside_an_end_of_the_interval():
+    kinked, plain = (
+        sigmoidal_series(f, "fejer", w=2, interval=(1, 2))
+        for f in ("abs(x - 1 - exp(-200)) + 3*x", "4*x - 1")
+    )
+    assert kinked(1).digits(20) == plain(1).digits(20)
+
+
+def test_a_coefficient_far_out_at_a_huge_irrational_w():
+    operator = quasi_interpolant("abs(x - 1/pi)", "logistic", w="pi*10**25")
+    assert operator.coefficients[10**25].digits(20) == number("2*log(2)/(pi*10**25)").digits(20)
+
+
+@pytest.mark.parametrize("bits", [100, 180, 250])
+def test_a_jump_whose_place_cancels(bits):
+    operator = quasi_interpolant(
+        f"Piecewise((1, x < (exp(2**-{bits}) - 1)*2**{bits}), (2, True))", "logistic", w=2**40
+    )
+    assert operator.coefficients[2**40].digits(12) == "1.50000000000"

@@ -66,7 +66,7 @@ class Tails:
 
     def in_x(self, lower: int, upper: int) -> tuple[fmpq, fmpq]:
         """Short rationals in x around a stretch of t."""
-        with precision(BOUND_BITS):
+        with precision(BOUND_BITS + max(abs(lower), abs(upper)).bit_length()):
             return hull(Value(lower) / self.w)[0], hull(Value(upper) / self.w)[1]
 
     def around(self, ts: range) -> tuple[arb, Decay]:

@@ -36,6 +36,8 @@ MAX_SAMPLES = 2 * 10**7
 # A step with a singular point costs about as much as this many samples for each bit.
 _ROUGH_COST = 20
 _SHARED_STEPS = 32
+# Enough to tell a tiny part of one step among MAX_SAMPLES.
+_PLACE_DIGITS = 15
 
 
 class Correction:
@@ -77,7 +79,7 @@ class Rule:
         self._corrections: list[Correction] = []
         # The latest end of a stretch, the last node up to it, and the pieces that meet there.
         self._last_end: Value | None = None
-        self._node = 0
+        self._node = self.cells.start * self.q
         self._sides: list[tuple[Span, int]] = []
         self._samples: dict[tuple[range, int], list[list[arb]]] = {}
         for span, boxes in zip(scaled.spans, cover.boxes, strict=True):
@@ -128,6 +130,13 @@ class Rule:
         where = slice(cells.start - self.cells.start, cells.stop - self.cells.start)
         self._masses[where] = [total + mass for total in self._masses[where]]
 
+    def _last_node(self, place: Value) -> int:
+        """The last node up to a place, or the one before if the place is barely past it."""
+        # The error bound needs the place within a step of the node, however much its formula cancels.
+        (place - self.cells.start).refine(_PLACE_DIGITS)
+        # Going back behind an earlier place's node would count a sample twice.
+        return max(self._node, int((hull(place)[0] * self.q).floor()))
+
     def _add_stretch(self, span: Span, boxes: list[Box], start: Value, end: Value) -> None:
         peaks = [box.peak for box in boxes if box.peak is not None]
         for box, peak in zip(boxes, peaks, strict=True):
@@ -136,7 +145,7 @@ class Rule:
         for place, sign, peak in ((start, 1, peaks[0]), (end, -1, peaks[-1])):
             # The two sides of a kink share one correction.
             if self._last_end is None or sign < 0 or self._last_end.compare(place) != 0:
-                self._node, self._sides = int((hull(place)[0] * self.q).floor()), []
+                self._node, self._sides = self._last_node(place), []
                 self._corrections.append(
                     Correction(place, partial(self._end_weights, self._sides, place, self._node))
                 )

@@ -53,7 +53,7 @@ def guard_bits(run: range) -> int:
 
 
 def hull(value: Value) -> tuple[fmpq, fmpq]:
-    """Rationals below and above a number, as close as the working precision and far closer than 1."""
+    """Rationals below and above a number, from the working precision, and 64 bits or more after the point."""
     if value.rational is not None:
         return value.rational, value.rational
     size = magnitude_bits(value.ball())
