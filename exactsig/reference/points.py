@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from flint import arb
+from flint import arb, fmpq
 
 from exactsig.errors import InputError, LimitError
 from exactsig.numbers import Value
@@ -16,6 +16,32 @@ Landmarks = Callable[[], Iterable[Any]]
 Axis = tuple[Value, Value, int]
 
 MAX_POINTS = 10**7
+
+
+@dataclass(frozen=True)
+class _Ruler(Sequence[Value]):
+    """Evenly spaced rationals, made on demand, so that a long grid is free to hold and to send to a worker."""
+
+    numerators: range
+    denominator: int
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self, numerators=self.numerators[index])
+        return Value(fmpq(self.numerators[index], self.denominator))
+
+    def __iter__(self) -> Iterator[Value]:
+        return (Value(fmpq(numerator, self.denominator)) for numerator in self.numerators)
+
+    def doubles(self) -> list[float]:
+        """Python rounds a quotient of integers correctly, but raises an error where that would give infinity."""
+        try:
+            return [numerator / self.denominator for numerator in self.numerators]
+        except OverflowError:
+            return [x.to_float() for x in self]
 
 
 @dataclass(frozen=True)
@@ -53,6 +79,8 @@ class Points:
         """The nearest floats to exact points, or the points themselves if they are floats already."""
         if self.dtype is not None:
             return list(self.entries.tolist())
+        if isinstance(self.entries, _Ruler) and dtype == "float64":
+            return self.entries.doubles()
         if self.dimension == 1:
             return [x.to_float(dtype) for x in self.entries]
         return [[x.to_float(dtype) for x in point] for point in self.entries]
@@ -86,7 +114,8 @@ def read_points(problem: Fields, dimension: int, landmarks: Landmarks | None, dt
     axes = fields.read("linspace", lambda raw: _axes(raw, dimension), [])
     listed = fields.read("list", lambda raw: _listed(raw, dimension), [])
     if dtype is None:
-        return Points(_exact_grid(axes) + listed, dimension)
+        grid = _exact_grid(axes)
+        return Points([*grid, *listed] if listed else grid, dimension)
 
     from exactsig.reference.float_points import float_points
 
@@ -128,16 +157,18 @@ def _axes(raw: Any, dimension: int) -> list[Axis]:
     return axes
 
 
-def _exact_grid(axes: list[Axis]) -> list[Any]:
+def _exact_grid(axes: list[Axis]) -> Sequence[Any]:
     lines = [_exact_line(*axis) for axis in axes]
     if len(lines) <= 1:
         return lines[0] if lines else []
     return list(itertools.product(*lines))
 
 
-def _exact_line(first: Value, last: Value, count: int) -> list[Value]:
+def _exact_line(first: Value, last: Value, count: int) -> Sequence[Value]:
     step = (last - first) / max(count - 1, 1)
     start, stride = first.rational, step.rational
-    if start is None or stride is None:
+    if start is None or stride is None or stride == 0:
         return [first + step * i for i in range(count)]
-    return [Value(start + stride * i) for i in range(count)]
+    denominator = int(start.q.lcm(stride.q))
+    origin, gap = int(start * denominator), int(stride * denominator)
+    return _Ruler(range(origin, origin + gap * count, gap), denominator)
