@@ -7,6 +7,7 @@ import numpy as np
 from exactsig.errors import InputError
 from exactsig.numbers import Value
 from exactsig.reference.floats import FLOAT_TYPES, Floats
+from exactsig.reference.spacing import Ruler, evenly_spaced
 
 NEIGHBOURS = 2
 MAX_LANDMARKS = 500
@@ -38,21 +39,17 @@ def _rounded(points: list[Any], dimension: int, dtype: str) -> Floats:
 
 
 def _line(first: Value, last: Value, count: int, dtype: str) -> Floats:
-    step = (last - first) / max(count - 1, 1)
-    start, stride = first.rational, step.rational
-    if (
-        start is None
-        or stride is None
-        or not np.isfinite([first.to_float(dtype), last.to_float(dtype)]).all()
-    ):
-        return np.array([(first + step * i).to_float(dtype) for i in range(count)], dtype=float)
-    base, rise, denominator = int(start.p * stride.q), int(stride.p * start.q), int(start.q * stride.q)
-    # Python divides integers with one correct rounding, and so does NumPy if they are floats.
-    fits = max(abs(base) + abs(rise) * count, denominator) < 2**53
-    nearest = ((base + rise * np.arange(count, dtype=float if fits else object)) / denominator).astype(float)
+    exact = evenly_spaced(first, last, count)
+    if not isinstance(exact, Ruler) or not np.isfinite(_rounded([exact[0], exact[-1]], 1, dtype)).all():
+        return _rounded(list(exact), 1, dtype)[:, 0]
+    # NumPy divides with one correct rounding if the integers are floats.
+    if max(abs(exact.base) + abs(exact.rise) * count, exact.denominator) < 2**53:
+        nearest = (exact.base + exact.rise * np.arange(count, dtype=float)) / exact.denominator
+    else:
+        nearest = np.array(exact.doubles())
     line = FLOAT_TYPES[dtype].round(nearest)
     for i in np.flatnonzero(FLOAT_TYPES[dtype].is_tie(nearest)).tolist():
-        line[i] = Value(start + stride * i).to_float(dtype)
+        line[i] = exact[i].to_float(dtype)
     return line
 
 

@@ -2,46 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb
 
 from exactsig.errors import InputError, LimitError
 from exactsig.numbers import Value
 from exactsig.reference.fields import Fields, as_integer, as_list, as_number, as_numbers, is_list, shown
+from exactsig.reference.spacing import Ruler, evenly_spaced
 
 Landmarks = Callable[[], Iterable[Any]]
 Axis = tuple[Value, Value, int]
 
 MAX_POINTS = 10**7
-
-
-@dataclass(frozen=True)
-class _Ruler(Sequence[Value]):
-    """Evenly spaced rationals, made on demand, so that a long grid is free to hold and to send to a worker."""
-
-    numerators: range
-    denominator: int
-
-    def __len__(self) -> int:
-        return len(self.numerators)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return replace(self, numerators=self.numerators[index])
-        return Value(fmpq(self.numerators[index], self.denominator))
-
-    def __iter__(self) -> Iterator[Value]:
-        return (Value(fmpq(numerator, self.denominator)) for numerator in self.numerators)
-
-    def doubles(self) -> list[float]:
-        """Python rounds a quotient of integers correctly, but raises an error where that would give infinity."""
-        try:
-            return [numerator / self.denominator for numerator in self.numerators]
-        except OverflowError:
-            return [x.to_float() for x in self]
 
 
 @dataclass(frozen=True)
@@ -79,7 +54,7 @@ class Points:
         """The nearest floats to exact points, or the points themselves if they are floats already."""
         if self.dtype is not None:
             return list(self.entries.tolist())
-        if isinstance(self.entries, _Ruler) and dtype == "float64":
+        if isinstance(self.entries, Ruler) and dtype == "float64":
             return self.entries.doubles()
         if self.dimension == 1:
             return [x.to_float(dtype) for x in self.entries]
@@ -158,17 +133,7 @@ def _axes(raw: Any, dimension: int) -> list[Axis]:
 
 
 def _exact_grid(axes: list[Axis]) -> Sequence[Any]:
-    lines = [_exact_line(*axis) for axis in axes]
+    lines = [evenly_spaced(*axis) for axis in axes]
     if len(lines) <= 1:
         return lines[0] if lines else []
     return list(itertools.product(*lines))
-
-
-def _exact_line(first: Value, last: Value, count: int) -> Sequence[Value]:
-    step = (last - first) / max(count - 1, 1)
-    start, stride = first.rational, step.rational
-    if start is None or stride is None or stride == 0:
-        return [first + step * i for i in range(count)]
-    denominator = int(start.q.lcm(stride.q))
-    origin, gap = int(start * denominator), int(stride * denominator)
-    return _Ruler(range(origin, origin + gap * count, gap), denominator)
